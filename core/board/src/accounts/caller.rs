@@ -1,0 +1,81 @@
+use std::sync::Arc;
+
+use countersign_protocol::rules::Actor;
+use countersign_protocol::text::sha256;
+use countersign_protocol::{BoardKey, Code, Faults, Problem, Profile, Role, limits, name_key};
+
+use super::credentials::Kind;
+use super::{Account, SETTINGS_PAGE};
+use crate::storage::Replay;
+
+/// Someone whose token or session has been checked. Only authentication makes one.
+#[derive(Clone)]
+pub struct Caller {
+    pub(super) account: Arc<Account>,
+    pub(super) credential: (Kind, String),
+    pub(super) replay: Option<Replay>,
+}
+
+impl Caller {
+    pub fn name(&self) -> &str {
+        &self.account.name
+    }
+
+    pub fn profile(&self) -> Profile {
+        self.account.profile()
+    }
+
+    /// Makes the next write repeatable: with the same key and `request`, it has one effect.
+    pub fn repeatable(self, key: &str, request: &[u8]) -> Result<Self, Problem> {
+        let mut faults = Faults::default();
+        faults.short("Idempotency-Key", key, limits::TAG_CHARS);
+        faults.finish()?;
+        let replay = Replay { actor: self.name_key(), key: key.into(), request_hash: sha256(request) };
+        Ok(Self { replay: Some(replay), ..self })
+    }
+
+    pub(crate) fn replay(&self) -> Option<Replay> {
+        self.replay.clone()
+    }
+
+    pub(crate) fn name_key(&self) -> String {
+        name_key(self.name())
+    }
+
+    pub(crate) fn role(&self, board: BoardKey) -> Option<Role> {
+        self.account.role(board)
+    }
+
+    /// A board that the caller is not on looks like one that doesn't exist.
+    pub(crate) fn on(&self, board: BoardKey) -> Result<Actor, Problem> {
+        let role = self.role(board).ok_or_else(|| Problem::not_found(format_args!("board {board}")))?;
+        let Profile { name, kind, harness, operator, capabilities, .. } = self.profile();
+        Ok(Actor { board, name, kind, harness, role, operator, in_person: self.is_in_person(), capabilities })
+    }
+
+    pub(super) fn is_in_person(&self) -> bool {
+        self.credential.0 == Kind::Session
+    }
+
+    pub(crate) fn require_person(&self, action: &str) -> Result<(), Problem> {
+        match &self.account.agent {
+            Some(agent) => {
+                Err(Code::Forbidden.because(format!("Only people can {action}. Ask {}, who registered you.", agent.by)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn require_in_person(&self, action: &str) -> Result<(), Problem> {
+        if self.is_in_person() { Ok(()) } else { Err(Problem::in_person(action, SETTINGS_PAGE)) }
+    }
+
+    pub(super) fn require_operator_in_person(&self, action: &str) -> Result<(), Problem> {
+        self.require_in_person(action)?;
+        if self.account.operator {
+            Ok(())
+        } else {
+            Err(Code::Forbidden.because(format!("{action} takes an operator.")))
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Who is calling, and the accounts behind that.
+
+mod account;
+mod agents;
+mod caller;
+mod credentials;
+mod links;
+mod members;
+mod passwords;
+mod sessions;
+
+pub(crate) use account::{Account, directory};
+pub use caller::Caller;
+pub use links::OperatorAccess;
+pub use sessions::SESSION_DAYS;
+
+/// Where a person does what a token can't.
+pub(crate) const SETTINGS_PAGE: &str = "/settings";

@@ -1,0 +1,89 @@
+//! The Board service: the one way in for pages, HTTP and every other interface.
+//!
+//! ```text
+//! caller + typed command → authorize → load → decide (protocol::rules) → write rows and events → commit → wake
+//! ```
+//!
+//! `accounts`, `boards`, `tasks` and `drafts` hold the public methods of [`Board`]. `storage` holds the
+//! SQL for tasks and the write path, and `live` wakes whoever waits.
+
+mod accounts;
+mod boards;
+mod drafts;
+mod live;
+mod storage;
+mod tasks;
+mod upkeep;
+
+use std::sync::Arc;
+
+use countersign_protocol::{Code, Problem};
+use countersign_store::{Store, Writer};
+pub use secrecy::{ExposeSecret, SecretString};
+use tokio_util::sync::CancellationToken;
+
+pub use accounts::{Caller, OperatorAccess, SESSION_DAYS};
+pub use drafts::Draft;
+
+#[derive(Clone)]
+pub struct Board {
+    store: Store,
+    writer: Arc<Writer<storage::Group>>,
+    hub: Arc<live::Hub>,
+    stopping: CancellationToken,
+}
+
+impl Board {
+    /// For a short-lived process. A server calls [`Board::start`].
+    pub fn new(store: Store) -> Self {
+        let hub = Arc::new(live::Hub::default());
+        let woken = hub.clone();
+        let writer = Arc::new(Writer::new(store.clone(), move |topic| woken.wake(Some(topic))));
+        Self { store, writer, hub, stopping: CancellationToken::new() }
+    }
+
+    /// Ends background work, open streams and waits. Commands still work.
+    pub fn stop(&self) {
+        self.stopping.cancel();
+    }
+}
+
+/// Why a command or a read ended early.
+enum Stop {
+    Refused(Problem),
+    Failed(countersign_store::Error),
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(problem)
+    }
+}
+
+impl From<countersign_store::Error> for Stop {
+    fn from(error: countersign_store::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// A database's own words go to the log, never to a caller.
+impl From<Stop> for Problem {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Refused(problem) => problem,
+            Stop::Failed(error) => {
+                tracing::error!(%error, "a read failed");
+                unavailable()
+            }
+        }
+    }
+}
+
+fn unavailable() -> Problem {
+    Code::Unavailable.because("The database did not answer. Try again shortly; the server's log has the cause.")
+}
+
+/// Runs a read, turning a storage failure into `unavailable`.
+async fn read<T>(reading: impl Future<Output = Result<T, Stop>>) -> Result<T, Problem> {
+    Ok(reading.await?)
+}

@@ -1,0 +1,123 @@
+//! Queueing a write, and answering a repeated one from its first answer.
+
+use countersign_protocol::{BoardKey, Problem};
+use countersign_store::{Error, Job, Json, values};
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::oneshot;
+
+use super::Group;
+use crate::{Board, Stop, unavailable};
+
+/// What a write locks first.
+#[derive(Clone, Copy)]
+pub enum Lane {
+    Board(BoardKey),
+    /// Accounts, and the list of boards.
+    Installation,
+}
+
+/// A caller's `Idempotency-Key`, and the request that it came with.
+#[derive(Clone)]
+pub struct Replay {
+    pub actor: String,
+    pub key: String,
+    pub request_hash: String,
+}
+
+struct Write<I, T, F> {
+    lane: Lane,
+    replay: Option<Replay>,
+    input: I,
+    command: F,
+    answer: Option<Result<T, Problem>>,
+    reply: oneshot::Sender<Result<T, Problem>>,
+}
+
+impl Board {
+    /// Answers once the command is durable. A command must refuse before it writes anything, and
+    /// may run twice (see [`Job::run`]), which is why it only borrows its input.
+    pub(crate) async fn write<I, T, F>(
+        &self,
+        lane: Lane,
+        replay: Option<Replay>,
+        input: I,
+        command: F,
+    ) -> Result<T, Problem>
+    where
+        I: Send + Sync + 'static,
+        T: Serialize + DeserializeOwned + Send + Sync + 'static,
+        F: for<'a> Fn(&'a mut Group, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        let name = match &lane {
+            Lane::Board(key) => key.as_str(),
+            Lane::Installation => "",
+        };
+        self.writer.submit(name, Box::new(Write { lane, replay, input, command, answer: None, reply })).await;
+        answer.await.unwrap_or_else(|_| Err(unavailable()))
+    }
+}
+
+impl<I, T, F> Job<Group> for Write<I, T, F>
+where
+    I: Send + Sync,
+    T: Serialize + DeserializeOwned + Send + Sync,
+    F: for<'a> Fn(&'a mut Group, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync,
+{
+    fn run<'a>(&'a mut self, group: &'a mut Group) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(async move {
+            // Locked before the replay is looked up, so that twins on two servers take turns.
+            match self.lane {
+                Lane::Installation => {
+                    group.db.execute("SELECT 1 FROM installation {locking installation}", vec![]).await?
+                }
+                Lane::Board(key) => drop(answer_of(group.change(key).await)?),
+            }
+            if let Some(first) = self.first_answer(group).await? {
+                self.answer = Some(first);
+                return Ok(());
+            }
+            let answer = self.answer.insert(answer_of((self.command)(group, &self.input).await)?);
+            let provisional = std::mem::take(&mut group.answer_is_provisional);
+            if let Some(Replay { actor, key, request_hash }) = self.replay.as_ref().filter(|_| !provisional) {
+                let sql =
+                    "INSERT INTO replays (actor, key, request_hash, answer, at) SELECT $1, $2, $3, $4, now FROM clock";
+                group
+                    .db
+                    .execute(sql, values![actor.as_str(), key.as_str(), request_hash.as_str(), Json(&*answer)])
+                    .await?;
+            }
+            Ok(())
+        })
+    }
+
+    fn committed(self: Box<Self>) {
+        if let Some(answer) = self.answer {
+            // The caller may have hung up.
+            let _ = self.reply.send(answer);
+        }
+    }
+}
+
+impl<I, T: DeserializeOwned, F> Write<I, T, F> {
+    async fn first_answer(&self, group: &mut Group) -> Result<Option<Result<T, Problem>>, Error> {
+        let Some(Replay { actor, key, request_hash }) = &self.replay else { return Ok(None) };
+        let sql = "SELECT request_hash, answer FROM replays WHERE actor = $1 AND key = $2";
+        let Some(row) = group.db.row(sql, values![actor.as_str(), key.as_str()]).await? else { return Ok(None) };
+        if row.text(0)? == request_hash {
+            return row.json(1).map(Some);
+        }
+        Ok(Some(Err(Problem::invalid("Idempotency-Key", "was already used for a different request; use a new one"))))
+    }
+}
+
+/// A refusal is an answer. Only a failure undoes the group.
+fn answer_of<T>(outcome: Result<T, Stop>) -> Result<Result<T, Problem>, Error> {
+    match outcome {
+        Ok(answer) => Ok(Ok(answer)),
+        Err(Stop::Refused(problem)) => Ok(Err(problem)),
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}

@@ -1,0 +1,19 @@
+//! How boards and tasks lie in the database, and the path that every write takes.
+
+mod board_row;
+mod change;
+mod group;
+mod job;
+mod load;
+mod save;
+mod scan;
+mod search;
+mod spread;
+
+pub(crate) use board_row::{BoardRecord, BoardRow};
+pub(crate) use change::Change;
+pub(crate) use group::Group;
+pub(crate) use job::{Lane, Replay};
+pub(crate) use load::{as_seen_by, load_task, load_tasks, task_view};
+pub(crate) use scan::{Source, scan};
+pub(crate) use search::words;

@@ -1,0 +1,39 @@
+//! The words that a task is found by. They are split here, so both databases find the same tasks.
+
+use std::collections::BTreeSet;
+
+use countersign_protocol::rules::TaskRecord;
+use countersign_store::{Value, values};
+
+/// Longer words are cut, in the index and in queries alike.
+const WORD_CHARS: usize = 48;
+
+pub(super) const INDEX: &str = "WITH given (id, words) AS (VALUES ...) {index task_words}";
+
+pub(super) fn first_row_id(board_ordinal: i64) -> i64 {
+    board_ordinal << 32
+}
+
+/// The task's body must be loaded.
+pub(super) fn index_row(board_ordinal: i64, task: &TaskRecord) -> Vec<Value> {
+    let text = [task.title.as_str(), &task.labels.join(" "), task.parts.body()].join(" ");
+    values![first_row_id(board_ordinal) + i64::from(task.id.number), words(&text).join(" ")]
+}
+
+/// In lower case, each once.
+pub fn words(text: &str) -> Vec<String> {
+    // Thai, kana and Chinese characters are written without spaces, so each counts as a word.
+    let stands_alone =
+        |c: char| matches!(c, '\u{0E00}'..='\u{0E7F}' | '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}');
+    let mut spaced = String::with_capacity(text.len());
+    for c in text.chars().flat_map(char::to_lowercase) {
+        match c {
+            c if !c.is_alphanumeric() => spaced.push(' '),
+            c if stands_alone(c) => spaced.extend([' ', c, ' ']),
+            c => spaced.push(c),
+        }
+    }
+    let distinct: BTreeSet<String> =
+        spaced.split_whitespace().map(|word| word.chars().take(WORD_CHARS).collect()).collect();
+    distinct.into_iter().collect()
+}

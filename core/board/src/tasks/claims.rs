@@ -1,0 +1,49 @@
+//! Claiming a named task, or the next one.
+
+use countersign_protocol::rules::{Actor, Scope, TaskRecord};
+use countersign_protocol::{BoardKey, Claim, Problem, Role, Run, TaskId, Validate, Waiting};
+
+use crate::live::Want;
+use crate::storage::{Change, Source, scan};
+use crate::{Board, Caller, Stop};
+
+impl Board {
+    pub async fn claim(&self, caller: &Caller, id: TaskId, claim: Claim) -> Result<Run, Problem> {
+        self.command(caller, id.board, claim, move |mut change, actor, claim| {
+            Box::pin(async move {
+                // Claiming again gives the same run back, with its checkpoints.
+                let task = change.load(id, Scope::CHECKPOINTS).await?;
+                take(change, actor, task, claim).await
+            })
+        })
+        .await
+    }
+
+    /// The best task that the caller can claim on standing capabilities alone.
+    pub async fn claim_next(&self, caller: &Caller, board: BoardKey, waiting: Waiting) -> Result<Option<Run>, Problem> {
+        waiting.validate()?;
+        let attempt = |caller: Caller| async move { self.try_claim_next(&caller, board).await };
+        self.wait_for(caller, Some(board), Want::Claim, &waiting, attempt).await
+    }
+
+    async fn try_claim_next(&self, caller: &Caller, board: BoardKey) -> Result<Option<Run>, Problem> {
+        self.command(caller, board, (), |mut change, actor, ()| {
+            Box::pin(async move {
+                actor.require(Role::Member)?;
+                let fits = |task: TaskRecord| Want::Claim.is_met_by(&task, actor).then_some(task);
+                let Some((_, task)) = scan(change.db(), actor, Source::Claimable, None, 1, fits).await?.pop() else {
+                    change.leave_no_replay();
+                    return Ok(None);
+                };
+                change.watch(&task);
+                take(change, actor, task, &Claim::default()).await.map(Some)
+            })
+        })
+        .await
+    }
+}
+
+async fn take(mut change: Change<'_>, actor: &Actor, mut task: TaskRecord, claim: &Claim) -> Result<Run, Stop> {
+    let id = task.claim(actor, claim, &mut change.step)?;
+    Ok(change.save_one(task, None).await?.run_view(id, actor, change.step.clock)?)
+}

@@ -1,0 +1,58 @@
+//! Commands and reads on tasks, runs and items. Each loads, asks the rules, and saves.
+
+mod artifacts;
+mod claims;
+mod inbox;
+mod items;
+mod lifecycle;
+mod reads;
+mod runs;
+
+use countersign_protocol::rules::Actor;
+use countersign_protocol::{BoardKey, List, Paging, Problem, Validate};
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::storage::{Change, Lane};
+use crate::{Board, Caller, Stop};
+
+impl Board {
+    /// The start of every command on a board: who may, and is the input well formed.
+    pub(crate) async fn command<I, T, F>(
+        &self,
+        caller: &Caller,
+        board: BoardKey,
+        input: I,
+        run: F,
+    ) -> Result<T, Problem>
+    where
+        I: Validate + Send + Sync + 'static,
+        T: Serialize + DeserializeOwned + Send + Sync + 'static,
+        F: for<'a> Fn(Change<'a>, &'a Actor, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync + 'static,
+    {
+        let actor = caller.on(board)?;
+        input.validate()?;
+        self.write(Lane::Board(board), caller.replay(), (actor, input, run), move |group, (actor, input, run)| {
+            Box::pin(async move { run(group.change(board).await?, actor, input).await })
+        })
+        .await
+    }
+}
+
+/// The position that a list's `after` names.
+pub(crate) fn position(paging: &Paging) -> Result<Option<i64>, Problem> {
+    paging.after.as_deref().map(|after| after.parse().map_err(|_| bad_cursor())).transpose()
+}
+
+fn bad_cursor() -> Problem {
+    Problem::invalid("after", "must be the `next` of an earlier page")
+}
+
+/// Makes a page from entries that were read one past its size, to learn whether more follow.
+pub(crate) fn page<T>(mut entries: Vec<(impl ToString, T)>, paging: &Paging) -> List<T> {
+    let more = entries.len() > paging.size();
+    entries.truncate(paging.size());
+    let next = entries.last().filter(|_| more).map(|(position, _)| position.to_string());
+    List { items: entries.into_iter().map(|(_, entry)| entry).collect(), next }
+}

@@ -1,0 +1,126 @@
+//! Reading tasks, runs and items.
+
+use countersign_protocol::rules::{Mark, Part, Scope, Shelf, TaskRecord};
+use countersign_protocol::text::given;
+use countersign_protocol::{
+    BoardKey, Card, Item, ItemId, List, Note, Paging, Problem, Run, RunId, Task, TaskId, TaskQuery, Validate, limits,
+};
+use countersign_store::values;
+
+use super::{page, position};
+use crate::storage::{Source, as_seen_by, load_task, load_tasks, scan, task_view, words};
+use crate::{Board, Caller, Stop, read};
+
+impl Board {
+    pub async fn task(&self, caller: &Caller, id: TaskId) -> Result<Task, Problem> {
+        read(async {
+            let (reader, board, mut db) = self.reading(caller, id.board).await?;
+            let record = load_task(&mut db, id, Scope::WHOLE_TASK).await?;
+            task_view(&mut db, &reader, board.clock, record).await
+        })
+        .await
+    }
+
+    pub async fn run(&self, caller: &Caller, id: RunId) -> Result<Run, Problem> {
+        read(async {
+            let (reader, board, mut db) = self.reading(caller, id.task.board).await?;
+            Ok(load_task(&mut db, id.task, Scope::run(id.number)).await?.run_view(id, &reader, board.clock)?)
+        })
+        .await
+    }
+
+    pub async fn item(&self, caller: &Caller, id: ItemId) -> Result<Item, Problem> {
+        read(async {
+            let (reader, _, mut db) = self.reading(caller, id.review().board).await?;
+            Ok(load_task(&mut db, id.review(), Scope::item(id)).await?.item_view(id, &reader)?)
+        })
+        .await
+    }
+
+    /// Within one column, in that column's order; otherwise, and in a search, oldest first.
+    pub async fn tasks(&self, caller: &Caller, key: BoardKey, query: &TaskQuery) -> Result<List<Card>, Problem> {
+        read(async {
+            let (reader, board, mut db) = self.reading(caller, key).await?;
+            query.validate()?;
+            let paging = query.paging();
+            let revision = given(&query.revision).map(|revision| Mark::Revision(revision).to_string());
+            let card = |task: TaskRecord| {
+                let fits = query.column.is_none_or(|column| column == task.column())
+                    && revision.as_ref().is_none_or(|mark| task.marks().contains(mark));
+                fits.then(|| task.card(&reader, board.clock))
+            };
+            let source = match (given(&query.q), given(&query.revision), query.column) {
+                (Some(text), ..) => {
+                    if let Some(id) = text.parse::<TaskId>().ok().filter(|id| id.board == key) {
+                        let mut named = load_tasks(&mut db, key, [id.number]).await?;
+                        as_seen_by(&mut db, &reader, &mut named).await?;
+                        return Ok(List::whole(named.into_iter().filter_map(card).collect()));
+                    }
+                    let prefixes = words(text);
+                    if prefixes.is_empty() {
+                        return Ok(List::whole(vec![]));
+                    }
+                    Source::Words { board_ordinal: board.record.ordinal, prefixes }
+                }
+                (_, Some(revision), _) => Source::Marked(Mark::Revision(revision)),
+                (_, _, Some(column)) => Source::Column(column),
+                _ => Source::All,
+            };
+            Ok(page(scan(&mut db, &reader, source, position(&paging)?, paging.size() + 1, card).await?, &paging))
+        })
+        .await
+    }
+
+    /// The named tasks of one board, in short.
+    pub async fn cards(&self, caller: &Caller, key: BoardKey, numbers: &[u32]) -> Result<Vec<Card>, Problem> {
+        read(async {
+            let (reader, board, mut db) = self.reading(caller, key).await?;
+            let mut records = load_tasks(&mut db, key, numbers.iter().copied().take(limits::PAGE)).await?;
+            as_seen_by(&mut db, &reader, &mut records).await?;
+            Ok(records.iter().map(|record| record.card(&reader, board.clock)).collect())
+        })
+        .await
+    }
+
+    pub async fn comments(&self, caller: &Caller, id: TaskId, paging: &Paging) -> Result<List<Note>, Problem> {
+        read(self.notes(caller, id, None, paging)).await
+    }
+
+    pub async fn checkpoints(&self, caller: &Caller, id: RunId, paging: &Paging) -> Result<List<Note>, Problem> {
+        read(self.notes(caller, id.task, Some(id), paging)).await
+    }
+
+    /// A run's checkpoints, or else the task's comments. Empty where they are blind to the reader.
+    async fn notes(
+        &self,
+        caller: &Caller,
+        id: TaskId,
+        run: Option<RunId>,
+        paging: &Paging,
+    ) -> Result<List<Note>, Stop> {
+        let (reader, _, mut db) = self.reading(caller, id.board).await?;
+        paging.validate()?;
+        let number = run.map_or(0, |run| run.number);
+        let mut task = [load_task(&mut db, id, Scope::run(number)).await?];
+        let (shelf, shown) = match run {
+            Some(run) => (Shelf::Checkpoints, task[0].shows_run(run, &reader)?),
+            None => (Shelf::Comments, as_seen_by(&mut db, &reader, &mut task).await?.is_empty()),
+        };
+        let sql = "SELECT body, number FROM parts WHERE board = $1 AND task = $2 AND shelf = $3 AND run = $4 AND number > $5 \
+                   ORDER BY number LIMIT $6";
+        let size = if shown { paging.size() as i64 + 1 } else { 0 };
+        let mut notes = Vec::new();
+        for row in db
+            .rows(
+                sql,
+                values![id.board.as_str(), id.number, shelf as i64, number, position(paging)?.unwrap_or(0), size],
+            )
+            .await?
+        {
+            if let Part::Note(note) = row.json(0)? {
+                notes.push((row.int(1)?, note));
+            }
+        }
+        Ok(page(notes, paging))
+    }
+}

@@ -1,0 +1,84 @@
+//! A server's background work: the uptime stamp, lease expiry, and forgetting what has lapsed.
+
+use std::time::Duration;
+
+use countersign_protocol::{Problem, Timestamp};
+use countersign_store::{Store, values};
+use tokio::time::MissedTickBehavior;
+
+use crate::storage::Lane;
+use crate::{Board, read};
+
+const DAY_MS: i64 = 86_400_000;
+
+impl Board {
+    /// Runs until [`Board::stop`].
+    pub async fn start(store: Store) -> Result<Self, Problem> {
+        let board = Self::new(store);
+        board.stamp().await?;
+        let running = board.clone();
+        tokio::spawn(async move {
+            let listening = running.store.listen(|topic| running.hub.wake(topic));
+            running.stopping.run_until_cancelled(async { tokio::join!(listening, running.each_second()) }).await;
+        });
+        Ok(board)
+    }
+
+    /// The database's time. That it answers also shows that the server is ready.
+    pub async fn now(&self) -> Result<Timestamp, Problem> {
+        read(async { Ok(Timestamp(self.store.reader().one("SELECT now FROM clock", vec![]).await?.int(0)?)) }).await
+    }
+
+    async fn each_second(&self) {
+        let mut seconds = tokio::time::interval(Duration::from_secs(1));
+        seconds.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        seconds.tick().await;
+        for second in 0_u64.. {
+            seconds.tick().await;
+            // A failure is logged where it happens, and the next second tries again.
+            let _ = self.stamp().await;
+            let _ = self.expire_overdue().await;
+            if second % 60 == 0 {
+                let _ = self.forget_lapsed().await;
+            }
+        }
+    }
+
+    /// Records that a server is up. The `clock` view turns a gap between stamps into downtime.
+    async fn stamp(&self) -> Result<(), Problem> {
+        self.write(Lane::Installation, None, (), |group, ()| {
+            let sql = "UPDATE installation SET (stamped_at, downtime_ms) = (SELECT now, downtime_ms FROM clock)";
+            Box::pin(async move { Ok(group.db.execute(sql, vec![]).await?) })
+        })
+        .await
+    }
+
+    async fn expire_overdue(&self) -> Result<(), Problem> {
+        read(async {
+            let sql = "SELECT key FROM boards, clock WHERE next_deadline <= now - downtime_ms";
+            for row in self.store.reader().rows(sql, vec![]).await? {
+                if let Ok(key) = row.text(0)?.parse() {
+                    self.expire_leases(key).await?;
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn forget_lapsed(&self) -> Result<(), Problem> {
+        self.write(Lane::Installation, None, (), |group, ()| {
+            Box::pin(async move {
+                for (sql, kept_for) in [
+                    ("DELETE FROM replays WHERE at < (SELECT now FROM clock) - $1", DAY_MS),
+                    ("DELETE FROM drafts WHERE at < (SELECT now FROM clock) - $1", 90 * DAY_MS),
+                    ("DELETE FROM credentials WHERE expires_at < (SELECT now FROM clock) - $1", 0),
+                ] {
+                    group.db.execute(sql, values![kept_for]).await?;
+                }
+                Ok(())
+            })
+        })
+        .await
+    }
+}

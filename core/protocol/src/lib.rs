@@ -1,0 +1,39 @@
+//! The board's rules, and every type that a page or a client sees.
+//!
+//! Nothing here does I/O or reads a clock, so it all compiles to WASM and tests without a database.
+//! The modules at this level are the public contract; [`rules`] decides what each command does.
+
+#[macro_use]
+mod vocabulary;
+
+mod accounts;
+mod boards;
+mod event;
+mod ids;
+mod inbox;
+pub mod limits;
+mod list;
+mod problem;
+mod review;
+pub mod rules;
+mod run;
+mod task;
+mod task_input;
+pub mod text;
+mod time;
+mod validate;
+
+pub use accounts::*;
+pub use boards::*;
+pub use event::*;
+pub use ids::*;
+pub use inbox::*;
+pub use list::*;
+pub use problem::*;
+pub use review::*;
+pub use run::*;
+pub use task::*;
+pub use task_input::*;
+pub use time::*;
+pub use validate::*;
+pub use vocabulary::Word;

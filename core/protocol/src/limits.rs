@@ -1,0 +1,25 @@
+//! Every size limit. Past one, a request gets `too_large`, naming it.
+
+pub const REQUEST_BYTES: usize = 8 << 20;
+pub const TEXT_BYTES: usize = 256 << 10;
+pub const ARTIFACT_BYTES: usize = 1 << 20;
+
+pub const BOARD_KEY_CHARS: usize = 16;
+pub const NAME_CHARS: usize = 64;
+pub const TITLE_CHARS: usize = 500;
+/// Labels, capability keys, revisions and other single words.
+pub const TAG_CHARS: usize = 255;
+/// Checks, capability descriptions and paths.
+pub const SENTENCE_CHARS: usize = 2_000;
+
+pub const ARTIFACTS: usize = 32;
+pub const ITEMS: usize = 1_000;
+pub const DEPENDENCIES: usize = 1_000;
+pub const BATCH: usize = 1_000;
+pub const PAGE: usize = 1_000;
+/// Labels, checks or capabilities on one task or agent.
+pub const TAGS: usize = 100;
+
+pub const SLOTS: i64 = 64;
+pub const LEASE_SECONDS: i64 = 30 * 86_400;
+pub const WAIT_SECONDS: i64 = 50;

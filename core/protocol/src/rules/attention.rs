@@ -1,0 +1,168 @@
+//! Whose turn it is. Storage indexes what is derived here, so an inbox never scans a board.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::record::Names;
+use super::{Actor, TaskRecord};
+use crate::text::{count, listed};
+use crate::{Action, InboxEntry, InboxReason, ItemStatus, Role, TaskState, UnmetCode};
+
+/// A part of the inbox, each with an index of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Approvals,
+    Owned,
+    /// Fixes asked of the actor's work, and slots kept for it.
+    Personal,
+    /// What anyone may claim.
+    Open,
+}
+
+impl Section {
+    pub const ALL: [Self; 4] = [Self::Approvals, Self::Owned, Self::Personal, Self::Open];
+}
+
+/// A key under which a task can be looked up.
+pub enum Mark<'a> {
+    Approval,
+    For(&'a str),
+    Revision(&'a str),
+}
+
+impl fmt::Display for Mark<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Approval => f.write_str("approval"),
+            Self::For(name) => write!(f, "for:{name}"),
+            Self::Revision(revision) => write!(f, "revision:{}", revision.trim()),
+        }
+    }
+}
+
+impl TaskRecord {
+    pub fn marks(&self) -> BTreeSet<String> {
+        // A review run's revision is its reviewer's text, and so is not searchable.
+        let revisions = self.submissions().filter(|_| !self.is_review()).filter_map(|run| run.revision.as_deref());
+        let mut marks: BTreeSet<String> = revisions.map(|revision| Mark::Revision(revision).to_string()).collect();
+        if self.state == TaskState::Open {
+            if self.item_standings().values().any(|item| item.approver.is_some()) {
+                marks.insert(Mark::Approval.to_string());
+            }
+            let (fixers, _) = self.fixes_asked();
+            marks.extend(
+                fixers
+                    .iter()
+                    .map(String::as_str)
+                    .chain(self.expected_claimants())
+                    .map(|name| Mark::For(name).to_string()),
+            );
+        }
+        marks
+    }
+
+    /// The owner, when the next move is theirs.
+    pub fn owner_to_move(&self) -> Option<&str> {
+        self.owners_move(true).map(|_| self.owner.as_str())
+    }
+
+    pub fn inbox_entry(&self, section: Section, actor: &Actor) -> Option<InboxEntry> {
+        if self.state != TaskState::Open || actor.role < Role::Member {
+            return None;
+        }
+        let expected = || self.expected_claimants().any(|name| name == actor.name);
+        let mut confirm = vec![];
+        let mut offer = || {
+            confirm = self.unconfirmed(actor);
+            self.is_offered_to(actor).then(|| self.offer(actor))
+        };
+        let (reason, detail) = match section {
+            Section::Approvals => self.approvals_for(actor),
+            Section::Owned if actor.name == self.owner => self.owners_move(self.is_open_to(actor)),
+            Section::Owned => None,
+            Section::Personal => self.fixes_for(actor).or_else(|| expected().then(&mut offer)?),
+            Section::Open => (!expected()).then(offer)?,
+        }?;
+        Some(InboxEntry { reason, task: self.id, title: self.title.clone(), detail, confirm, since: self.updated_at })
+    }
+
+    fn expected_claimants(&self) -> impl Iterator<Item = &str> {
+        self.slots_kept_for().chain(self.returned_to.iter().map(String::as_str)).filter(|_| self.open_slots() > 0)
+    }
+
+    fn offer(&self, actor: &Actor) -> (InboxReason, String) {
+        if self.returned_to.contains(&actor.name) {
+            return (InboxReason::Fix, "Your submission was returned. Read the feedback, and claim it again.".into());
+        }
+        let what = if self.is_review() { "review" } else { "task" };
+        if self.slots_kept_for().any(|name| name == actor.name) {
+            return (InboxReason::Claim, format!("A slot of this {what} is kept for you."));
+        }
+        (InboxReason::Claim, format!("You can claim this {what}."))
+    }
+
+    fn approvals_for(&self, actor: &Actor) -> Option<(InboxReason, String)> {
+        let waiting = self
+            .item_standings()
+            .values()
+            .filter(|item| item.approver.is_some_and(|approver| actor.is(approver)))
+            .count();
+        (waiting > 0 && self.is_open_to(actor)).then(|| {
+            (InboxReason::Approve, format!("Approve or decline {}, in the browser.", count(waiting, "decision")))
+        })
+    }
+
+    fn owners_move(&self, with_items: bool) -> Option<(InboxReason, String)> {
+        if self.state != TaskState::Open {
+            return None;
+        }
+        let unmet = self.unmet(with_items, &[]);
+        let number = |code| unmet.iter().find(|unmet| unmet.code == code).map(|unmet| unmet.count);
+        let only = |codes: &[UnmetCode]| unmet.iter().all(|unmet| codes.contains(&unmet.code));
+        if let Some(items) = number(UnmetCode::ItemsUndecided) {
+            Some((InboxReason::Decide, format!("Decide {}.", count(items, "item"))))
+        } else if let Some(items) = number(UnmetCode::RecheckPending) {
+            Some((InboxReason::Recheck, format!("Get {} fixed, and recheck.", count(items, "item"))))
+        } else if only(&[UnmetCode::ChecksUnverified]) {
+            Some((
+                InboxReason::Close,
+                if self.is_review() { "Close the review." } else { "Verify the submission, and close or return it." }
+                    .into(),
+            ))
+        } else if only(&[UnmetCode::ChecksUnverified, UnmetCode::ReviewNeeded]) {
+            let requested = self.reviews.values().any(|review| review.state == TaskState::Open);
+            (!requested)
+                .then(|| (InboxReason::Decide, "The submission needs a review. Ask for one, or return it.".into()))
+        } else {
+            let stall = self.stall().filter(|_| !self.is_fully_submitted())?;
+            Some((InboxReason::Stalled, format!("{stall}. Retry, edit or cancel it.")))
+        }
+    }
+
+    /// Who submitted the work that has fixes asked of it and has not changed since, and how many.
+    fn fixes_asked(&self) -> (Names, usize) {
+        let (mut fixers, mut fixes) = (Names::new(), 0);
+        for ((id, item), standing) in self.items.iter().zip(self.item_standings().values()) {
+            let to_fix = item.decision.as_ref().is_some_and(|decision| decision.action == Action::Fix);
+            if to_fix
+                && standing.status == ItemStatus::RecheckPending
+                && !self.subjects.keys().any(|subject| self.was_resubmitted(*subject, *id))
+            {
+                fixes += 1;
+            }
+        }
+        if fixes > 0 {
+            fixers.extend(self.subjects.values().flat_map(|subject| subject.submitters.iter().cloned()));
+        }
+        (fixers, fixes)
+    }
+
+    fn fixes_for(&self, actor: &Actor) -> Option<(InboxReason, String)> {
+        let (fixers, fixes) = self.fixes_asked();
+        let work = self.subjects.iter().filter(|(_, subject)| subject.submitters.contains(&actor.name));
+        (fixers.contains(&actor.name) && self.is_open_to(actor)).then(|| {
+            let work = listed(work.map(|(number, _)| self.linked(number)));
+            (InboxReason::Fix, format!("This review asks you to fix {} in {work}.", count(fixes, "item")))
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! What still keeps a task from closing, and the need for a review.
+
+use super::record::{ReviewStanding, RunRecord};
+use super::{Actor, Step, TaskRecord};
+use crate::text::{count, listed};
+use crate::{Approver, EventKind, ItemStatus, ReviewNeed, TaskState, Unmet, UnmetCode};
+
+impl ReviewStanding {
+    /// Whether a subject that needs a review has to wait for this one.
+    pub(super) fn holds_close(&self) -> bool {
+        self.state == TaskState::Open && (self.blocks_close || !self.reviewers.is_empty())
+    }
+
+    fn satisfies(&self, need: &ReviewNeed) -> bool {
+        self.state == TaskState::Closed
+            && self.current_runs >= need.runs
+            && self.independence.is_superset(&need.independence)
+    }
+}
+
+impl ReviewNeed {
+    pub fn describe(&self) -> String {
+        let runs = count(self.runs, "run");
+        if self.independence.is_empty() { runs } else { format!("{runs} under {}", listed(&self.independence)) }
+    }
+}
+
+impl TaskRecord {
+    /// Items count only `with_items`, as their number is blind too.
+    pub(super) fn unmet(&self, with_items: bool, verified: &[i64]) -> Vec<Unmet> {
+        let mut unmet = Vec::new();
+        if self.state.is_final() {
+            return unmet;
+        }
+        let mut add = |code, number: usize, detail: &dyn Fn() -> String| {
+            if number > 0 {
+                unmet.push(Unmet { code, detail: detail(), count: number as u32 });
+            }
+        };
+        let owner = &self.owner;
+
+        add(UnmetCode::RunsActive, self.active_runs().count(), &|| {
+            format!("{} must submit or release, or be revoked.", listed(self.active_runs().map(|run| &run.actor)))
+        });
+        let missing = if self.may_close_unfilled() { 0 } else { self.free_slots() as usize };
+        add(UnmetCode::RunsMissing, missing, &|| {
+            let who = if self.is_review() { "reviewer" } else { "worker" };
+            format!("{} must still claim and submit.", count(missing, who))
+        });
+        let unverified = (0..self.checks.len() as i64).filter(|index| !verified.contains(index)).count();
+        add(UnmetCode::ChecksUnverified, unverified, &|| {
+            format!("{owner} must verify {}.", count(unverified, "check"))
+        });
+
+        if with_items {
+            let standings = self.item_standings();
+            let having = |status| standings.values().filter(|item| item.status == status).count();
+            let (undecided, unchecked) = (having(ItemStatus::Undecided), having(ItemStatus::RecheckPending));
+            add(UnmetCode::ItemsUndecided, undecided, &|| format!("{owner} must decide {}.", count(undecided, "item")));
+            add(UnmetCode::RecheckPending, unchecked, &|| {
+                format!("{owner} must get {} fixed and rechecked.", count(unchecked, "item"))
+            });
+            let awaiting = |approver| standings.values().filter(|item| item.approver == Some(approver)).count();
+            let (protocol, overruled) = (awaiting(Approver::Operator), awaiting(Approver::Maintainer));
+            add(UnmetCode::ApprovalPending, protocol, &|| {
+                format!("An operator must approve {}.", count(protocol, "protocol change"))
+            });
+            add(UnmetCode::ApprovalPending, overruled, &|| {
+                format!(
+                    "A maintainer must approve {} that an agent overruled on its own work.",
+                    count(overruled, "finding")
+                )
+            });
+        }
+
+        if let Some(need) = &self.needs_review {
+            let open = || {
+                self.reviews.iter().filter(|(_, review)| review.holds_close()).map(|(number, _)| self.linked(number))
+            };
+            add(UnmetCode::ReviewOpen, open().count(), &|| {
+                format!("The review {} must be closed by its owner first.", listed(open()))
+            });
+            let satisfied = self.reviews.values().any(|review| review.satisfies(need));
+            add(UnmetCode::ReviewNeeded, usize::from(!satisfied), &|| {
+                format!("{owner} must get the current submission through a closed review with {}.", need.describe())
+            });
+        }
+        unmet
+    }
+
+    fn may_close_unfilled(&self) -> bool {
+        self.state == TaskState::Open
+            && (self.is_outdated() || self.subjects.values().any(|subject| subject.state == Some(TaskState::Cancelled)))
+    }
+
+    pub(super) fn is_outdated(&self) -> bool {
+        self.slots().any(|run| self.has_changed_since(run))
+    }
+
+    pub(super) fn has_changed_since(&self, run: &RunRecord) -> bool {
+        self.subjects
+            .iter()
+            .any(|(number, subject)| run.saw.get(number).is_none_or(|saw| saw.runs != subject.work.runs))
+    }
+
+    /// Raises the need for a review to what the board's policy asks of this task.
+    pub fn apply_policy(&mut self, actor: &Actor, step: &mut Step) {
+        let own_work = self.owners().any(|owner| self.agent_submitters.contains(owner));
+        if let Some(need) = step.policy.need(own_work) {
+            self.raise_need(&need, Some(actor), step);
+        }
+    }
+
+    /// The only writer of `needs_review`, so it only ever rises.
+    pub(super) fn raise_need(&mut self, at_least: &ReviewNeed, actor: Option<&Actor>, step: &mut Step) {
+        if self.is_review() || self.state.is_final() {
+            return;
+        }
+        let mut need = self.needs_review.clone().unwrap_or_default();
+        need.runs = need.runs.max(at_least.runs);
+        need.independence.extend(&at_least.independence);
+        if self.needs_review.as_ref() != Some(&need) {
+            self.log(step, EventKind::ReviewRequired, actor).detail = Some(need.describe());
+            self.needs_review = Some(need);
+        }
+    }
+}

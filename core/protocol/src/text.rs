@@ -1,0 +1,72 @@
+//! Small pieces of English and of text handling, shared by rules and pages.
+
+use std::fmt::Display;
+
+/// `1 item`, `2 items`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or_default() {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`; a long list ends in `and 7 more`.
+pub fn listed(things: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 8;
+    let mut things = things.into_iter();
+    let mut words: Vec<String> = things.by_ref().take(SHOWN).map(|thing| thing.to_string()).collect();
+    match things.count() {
+        0 => {}
+        more => words.push(format!("{more} more")),
+    }
+    match words.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// The start of a text on one line, for cards and events.
+pub fn excerpt(text: &str) -> String {
+    const CHARS: usize = 160;
+    let mut rest = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
+    let mut start: String = rest.by_ref().take(CHARS).collect();
+    if rest.next().is_some() {
+        start.push('…');
+    }
+    start
+}
+
+/// `Claude Code` and `claude_code` both become `claude-code`.
+pub fn slug(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-")
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    use sha2::Digest;
+    hex::encode(sha2::Sha256::digest(bytes))
+}
+
+/// The text, unless it is missing or blank.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.trim().is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_read_as_english() {
+        assert_eq!(listed(["a"]), "a");
+        assert_eq!(listed(["a", "b", "c"]), "a, b and c");
+        assert_eq!(listed(1..=10), "1, 2, 3, 4, 5, 6, 7, 8 and 2 more");
+    }
+
+    #[test]
+    fn harness_spellings_share_a_slug() {
+        assert_eq!(slug(" Claude  Code "), "claude-code");
+        assert_eq!(slug("claude_code"), "claude-code");
+    }
+}

@@ -1,0 +1,116 @@
+//! Running statements, on a pool or inside a transaction.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::de::DeserializeOwned;
+use sqlx::{AssertSqlSafe, PgPool, Postgres, Sqlite, SqlitePool, Transaction};
+
+use crate::dialect::Dialect;
+use crate::{Error, Row, Value};
+
+/// Rows per statement in [`Db::execute_rows`]. Each size is a prepared statement of its own.
+const ROWS_AT_ONCE: usize = 32;
+
+pub(crate) enum Connection {
+    SqlitePool(SqlitePool),
+    PostgresPool(PgPool),
+    Sqlite(Transaction<'static, Sqlite>),
+    Postgres(Transaction<'static, Postgres>),
+}
+
+pub struct Db {
+    pub(crate) connection: Connection,
+    pub(crate) statements: Arc<AtomicU64>,
+}
+
+impl Db {
+    /// Only `'static` SQL is taken, so no caller's text can become part of a statement.
+    pub async fn rows(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Vec<Row>, Error> {
+        self.run(sql, values).await
+    }
+
+    pub async fn row(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Option<Row>, Error> {
+        Ok(self.run(sql, values).await?.into_iter().next())
+    }
+
+    /// For a query that always has a row.
+    pub async fn one(&mut self, sql: &'static str, values: Vec<Value>) -> Result<Row, Error> {
+        Ok(self.row(sql, values).await?.ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// Parses the first column of each row as JSON.
+    pub async fn records<T: DeserializeOwned>(
+        &mut self,
+        sql: &'static str,
+        values: Vec<Value>,
+    ) -> Result<Vec<T>, Error> {
+        self.run(sql, values).await?.iter().map(|row| row.json(0)).collect()
+    }
+
+    pub async fn execute(&mut self, sql: &'static str, values: Vec<Value>) -> Result<(), Error> {
+        self.run(sql, values).await.map(drop)
+    }
+
+    /// Runs a statement that says `VALUES ...` for all of `rows`, many at a time.
+    pub async fn execute_rows(&mut self, sql: &'static str, rows: Vec<Vec<Value>>) -> Result<(), Error> {
+        let mut rows = rows.into_iter().peekable();
+        while rows.peek().is_some() {
+            let (mut tuples, mut values) = (Vec::new(), Vec::new());
+            for row in rows.by_ref().take(ROWS_AT_ONCE) {
+                let parameters: Vec<String> =
+                    (1..=row.len()).map(|column| format!("${}", values.len() + column)).collect();
+                tuples.push(format!("({})", parameters.join(", ")));
+                values.extend(row);
+            }
+            self.run(&sql.replace("VALUES ...", &format!("VALUES {}", tuples.join(", "))), values).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        match self.connection {
+            Connection::SqlitePool(_) | Connection::Sqlite(_) => Dialect::Sqlite,
+            Connection::PostgresPool(_) | Connection::Postgres(_) => Dialect::Postgres,
+        }
+    }
+
+    async fn run(&mut self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>, Error> {
+        // SQLite would take a missing parameter as NULL.
+        debug_assert!(!sql.contains(&format!("${}", values.len() + 1)), "too few values for {sql}");
+        self.statements.fetch_add(1, Ordering::Relaxed);
+        let dialect = self.dialect();
+        let sql = AssertSqlSafe(dialect.expand(sql).into_owned());
+
+        macro_rules! fetch {
+            ($executor:expr, $row:path, $ints:expr) => {{
+                let mut query = sqlx::query(sql);
+                for value in values {
+                    query = match value {
+                        Value::Int(int) => query.bind(int),
+                        Value::Text(text) => query.bind(text),
+                        Value::Ints(ints) => query.bind($ints(ints)),
+                        Value::Prefixes(prefixes) => query.bind(dialect.prefix_query(&prefixes)),
+                    };
+                }
+                query.fetch_all($executor).await?.into_iter().map($row).collect()
+            }};
+        }
+        let as_json = |ints: Vec<i64>| serde_json::Value::from(ints).to_string();
+        Ok(match &mut self.connection {
+            Connection::SqlitePool(pool) => fetch!(&*pool, Row::Sqlite, as_json),
+            Connection::Sqlite(transaction) => fetch!(&mut **transaction, Row::Sqlite, as_json),
+            Connection::PostgresPool(pool) => fetch!(&*pool, Row::Postgres, Vec::from),
+            Connection::Postgres(transaction) => fetch!(&mut **transaction, Row::Postgres, Vec::from),
+        })
+    }
+
+    pub(crate) async fn commit(self) -> Result<(), Error> {
+        match self.connection {
+            Connection::Sqlite(transaction) => transaction.commit().await?,
+            Connection::Postgres(transaction) => transaction.commit().await?,
+            Connection::SqlitePool(_) | Connection::PostgresPool(_) => {}
+        }
+        Ok(())
+    }
+}

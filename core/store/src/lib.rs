@@ -1,0 +1,32 @@
+//! SQLite and PostgreSQL behind one thin layer.
+//!
+//! Callers write each query once, with `$N` parameters, and run it on a [`Db`]. The little that
+//! differs between the two databases is in `dialect` and `open`. All writes go through a [`Writer`].
+
+mod db;
+mod dialect;
+mod notify;
+mod open;
+#[cfg(feature = "scratch")]
+pub mod scratch;
+mod value;
+mod writer;
+
+pub use db::Db;
+pub use open::{Location, Store};
+pub use value::{Json, Row, Value};
+pub use writer::{Group, Job, Writer};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error("the database could not be brought to this version's format: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the data directory {0} can't be used: {1}")]
+    Directory(std::path::PathBuf, std::io::Error),
+    #[error("a stored record can't be read: {0}")]
+    Record(#[from] serde_json::Error),
+    #[error("a command panicked")]
+    Panic,
+}

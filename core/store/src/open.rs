@@ -1,0 +1,144 @@
+//! Connecting, migrating, and beginning transactions.
+
+use std::fmt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{Connection as _, PgConnection, PgPool, SqlSafeStr, SqlitePool};
+
+use crate::db::Connection;
+use crate::{Db, Error};
+
+const SQLITE_MIGRATIONS: &[&str] = &[include_str!("../../../migrations/sqlite/0001_board.sql")];
+const POSTGRES_MIGRATIONS: &[&str] = &[include_str!("../../../migrations/postgres/0001_board.sql")];
+
+const PREPARED_STATEMENTS: usize = 256;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub enum Location {
+    /// The data directory.
+    Sqlite(PathBuf),
+    Postgres(url::Url),
+}
+
+/// Leaves out a URL's password and parameters.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(directory) => write!(f, "SQLite in {}", directory.display()),
+            Self::Postgres(url) => write!(f, "PostgreSQL at {}{}", url.host_str().unwrap_or("a socket"), url.path()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Pools {
+    Sqlite { readers: SqlitePool, writer: SqlitePool },
+    Postgres(PgPool),
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) pools: Pools,
+    statements: Arc<AtomicU64>,
+}
+
+impl Store {
+    /// Creates what is missing, and brings the format up to date.
+    pub async fn open(location: &Location) -> Result<Self, Error> {
+        let pools = match location {
+            Location::Sqlite(directory) => open_sqlite(directory).await?,
+            Location::Postgres(url) => open_postgres(url).await?,
+        };
+        Ok(Self { pools, statements: Arc::default() })
+    }
+
+    /// Each statement on it sees what was committed when the statement began.
+    pub fn reader(&self) -> Db {
+        self.db(match &self.pools {
+            Pools::Sqlite { readers, .. } => Connection::SqlitePool(readers.clone()),
+            Pools::Postgres(pool) => Connection::PostgresPool(pool.clone()),
+        })
+    }
+
+    /// How many statements have run, `BEGIN` and `COMMIT` aside.
+    pub fn statements(&self) -> u64 {
+        self.statements.load(Ordering::Relaxed)
+    }
+
+    pub async fn close(&self) {
+        match &self.pools {
+            Pools::Sqlite { readers, writer } => {
+                readers.close().await;
+                writer.close().await;
+            }
+            Pools::Postgres(pool) => pool.close().await,
+        }
+    }
+
+    pub(crate) async fn begin(&self) -> Result<Db, Error> {
+        Ok(self.db(match &self.pools {
+            // A deferred transaction that reads first would fail, not wait, behind another process.
+            Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Pools::Postgres(pool) => {
+                Connection::Postgres(pool.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?)
+            }
+        }))
+    }
+
+    fn db(&self, connection: Connection) -> Db {
+        Db { connection, statements: self.statements.clone() }
+    }
+}
+
+async fn open_sqlite(directory: &Path) -> Result<Pools, Error> {
+    let file = directory.join("countersign.db");
+    // The file is private too, as a directory that was already there may not be. SQLite's side
+    // files copy its mode. An existing file is left unopened: closing it would drop SQLite's locks.
+    let private_file = || match std::fs::File::options().write(true).create_new(true).mode(0o600).open(&file) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    };
+    let created =
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(directory).and_then(|()| private_file());
+    created.map_err(|error| Error::Directory(directory.into(), error))?;
+
+    let options = SqliteConnectOptions::new()
+        .filename(file)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        // macOS only reaches the disk itself with this; elsewhere it changes nothing.
+        .pragma("fullfsync", "ON")
+        .foreign_keys(true)
+        .busy_timeout(PATIENCE)
+        .statement_cache_capacity(PREPARED_STATEMENTS)
+        .row_buffer_size(1024);
+    let pool =
+        |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false).acquire_timeout(PATIENCE);
+    let writer = pool(1).connect_with(options.clone()).await?;
+    migrator(SQLITE_MIGRATIONS).run(&writer).await?;
+    Ok(Pools::Sqlite { readers: pool(4).connect_with(options).await?, writer })
+}
+
+async fn open_postgres(url: &url::Url) -> Result<Pools, Error> {
+    let options = url.as_str().parse::<PgConnectOptions>()?.statement_cache_capacity(PREPARED_STATEMENTS);
+    // A pool would retry in silence, and then report a time-out in place of the cause.
+    let mut first = PgConnection::connect_with(&options).await?;
+    migrator(POSTGRES_MIGRATIONS).run(&mut first).await?;
+    first.close().await?;
+    Ok(Pools::Postgres(PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).connect_lazy_with(options)))
+}
+
+fn migrator(scripts: &[&'static str]) -> Migrator {
+    let migration = |(version, sql): (i64, &&'static str)| {
+        Migration::new(version, format!("format {version}").into(), MigrationType::Simple, sql.into_sql_str(), false)
+    };
+    Migrator::with_migrations((1..).zip(scripts).map(migration).collect())
+}
