@@ -1,1 +1,14 @@
+//! The `countersign` binary. Everything here translates to and from `Board`; no rule lives here.
+#![recursion_limit = "256"]
 
+mod api;
+pub mod cli;
+mod guard;
+mod problem;
+mod server;
+mod stream;
+mod web;
+
+pub use api::openapi;
+pub use server::Server;
+pub use web::PLAIN_ROUTES;

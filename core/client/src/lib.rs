@@ -1,1 +1,129 @@
+//! A typed client for the HTTP API.
 
+use std::time::Duration;
+
+use countersign_protocol::*;
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Problem),
+    #[error("no Countersign server answered at {url}")]
+    Unanswered { url: String, source: reqwest::Error },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: String,
+    token: SecretString,
+}
+
+/// Methods of the form `POST path` with a body.
+macro_rules! commands {
+    ($($name:ident($id:ident: $id_type:ty, $body:ty) -> $answer:ty = $path:literal;)+) => {$(
+        pub async fn $name(&self, $id: $id_type, body: &$body) -> Result<$answer> {
+            self.post(&format!($path, $id), body).await
+        }
+    )+};
+}
+
+impl Client {
+    /// `url` is the server's root, such as `http://127.0.0.1:3000`.
+    pub fn new(url: &str, token: impl Into<SecretString>) -> Result<Self> {
+        let mut builder = reqwest::Client::builder().timeout(Duration::from_secs(limits::WAIT_SECONDS as u64 + 30));
+        if url.starts_with("http://") {
+            // A proxy would read the token, and plain HTTP needs no certificates on the machine.
+            builder = builder.no_proxy().tls_certs_only([]);
+        }
+        let url = url.trim_end_matches('/').to_owned();
+        let http = builder.build().map_err(|source| Error::Unanswered { url: url.clone(), source })?;
+        Ok(Self { http, url, token: token.into() })
+    }
+
+    /// The same server and connections, as another actor.
+    pub fn acting_as(&self, token: impl Into<SecretString>) -> Self {
+        Self { token: token.into(), ..self.clone() }
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    commands! {
+        create_task(board: BoardKey, NewTask) -> Task = "/boards/{}/tasks";
+        create_tasks(board: BoardKey, NewTasks) -> List<Task> = "/boards/{}/tasks/batch";
+        claim(task: TaskId, Claim) -> Run = "/tasks/{}/claim";
+        close(task: TaskId, Close) -> Task = "/tasks/{}/close";
+        checkpoint(run: RunId, Remark) -> Run = "/runs/{}/checkpoint";
+        submit(run: RunId, Submission) -> Run = "/runs/{}/submit";
+        decide(item: ItemId, NewDisposition) -> Item = "/items/{}/disposition";
+        recheck(item: ItemId, NewRecheck) -> Item = "/items/{}/recheck";
+    }
+
+    pub async fn create_board(&self, board: &NewBoard) -> Result<BoardInfo> {
+        self.post("/boards", board).await
+    }
+
+    pub async fn register_agent(&self, agent: &NewAgent) -> Result<Agent> {
+        self.post("/agents", agent).await
+    }
+
+    pub async fn claim_next(&self, board: BoardKey, waiting: &Waiting) -> Result<Option<Run>> {
+        let response = self.send(self.request(Method::POST, &format!("/boards/{board}/claim")).query(waiting)).await?;
+        if response.status() == StatusCode::NO_CONTENT { Ok(None) } else { self.parse(response).await }
+    }
+
+    pub async fn task(&self, id: TaskId) -> Result<Task> {
+        self.get(&format!("/tasks/{id}"), &()).await
+    }
+
+    pub async fn tasks(&self, board: BoardKey, query: &TaskQuery) -> Result<List<Card>> {
+        self.get(&format!("/boards/{board}/tasks"), query).await
+    }
+
+    pub async fn events(&self, board: BoardKey, query: &Following) -> Result<List<Event>> {
+        self.get(&format!("/boards/{board}/events"), query).await
+    }
+
+    pub async fn inbox(&self, query: &Following) -> Result<List<InboxEntry>> {
+        self.get("/me/inbox", query).await
+    }
+
+    pub async fn artifact(&self, task: TaskId, artifact: &Artifact) -> Result<String> {
+        let response =
+            self.send(self.request(Method::GET, &format!("/tasks/{task}/artifacts/{}", artifact.sha256))).await?;
+        response.text().await.map_err(|source| self.unanswered(source))
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+        self.parse(self.send(self.request(Method::GET, path).query(query)).await?).await
+    }
+
+    async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.parse(self.send(self.request(Method::POST, path).json(body)).await?).await
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}/api/v1{path}", self.url)).bearer_auth(self.token.expose_secret())
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response> {
+        let response = request.send().await.map_err(|source| self.unanswered(source))?;
+        if response.status().is_success() { Ok(response) } else { Err(Error::Refused(self.parse(response).await?)) }
+    }
+
+    async fn parse<T: DeserializeOwned>(&self, response: Response) -> Result<T> {
+        response.json().await.map_err(|source| self.unanswered(source))
+    }
+
+    fn unanswered(&self, source: reqwest::Error) -> Error {
+        Error::Unanswered { url: self.url.clone(), source }
+    }
+}

@@ -1,6 +1,6 @@
 //! Lists, and the queries that page through them.
 
-use crate::{Column, Faults, Validate, limits};
+use crate::{Column, Faults, Problem, Validate, limits};
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "schema", derive(utoipa::ToSchema))]
@@ -59,6 +59,21 @@ inputs! {
 impl Paging {
     pub fn size(&self) -> usize {
         self.limit.map_or(100, |limit| limit as usize)
+    }
+
+    /// Makes a page from entries that were read one past its size, to learn whether more follow.
+    pub fn page<T>(&self, mut entries: Vec<(impl ToString, T)>) -> List<T> {
+        let more = entries.len() > self.size();
+        entries.truncate(self.size());
+        let next = entries.last().filter(|_| more).map(|(position, _)| position.to_string());
+        List { items: entries.into_iter().map(|(_, entry)| entry).collect(), next }
+    }
+
+    /// Takes a page out of a whole list that is sorted by `key`.
+    pub fn cut<T>(&self, all: Vec<T>, key: impl Fn(&T) -> String) -> Result<List<T>, Problem> {
+        self.validate()?;
+        let keyed = all.into_iter().map(|entry| (key(&entry), entry));
+        Ok(self.page(keyed.filter(|(key, _)| self.after.as_ref().is_none_or(|after| key > after)).collect()))
     }
 }
 

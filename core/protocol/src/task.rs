@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{BoardKey, EarlierRound, Item, ItemId, Note, Run, RunId, RunState, TaskId, Timestamp};
+use crate::{Approver, BoardKey, EarlierRound, Item, ItemId, Note, Run, RunId, RunState, TaskId, Timestamp};
 
 words! {
     #[derive(Default)]
@@ -124,6 +124,23 @@ answers! {
         pub unmet: Vec<Unmet>,
         pub created_at: Timestamp,
         pub finished_at: Option<Timestamp>,
+        pub you: Standing,
+    }
+
+    /// What the reader can do with a task, so that no client has to know the rules.
+    pub struct Standing {
+        /// You own it, or maintain its board.
+        pub manage: bool,
+        /// You can give its items their dispositions now.
+        pub decide: bool,
+        /// The approvals that you can give.
+        pub approve_as: Vec<Approver>,
+        /// Your active run.
+        pub run: Option<RunId>,
+        /// Why a new claim of yours would be refused, if it would.
+        pub cannot_claim: Option<String>,
+        /// The capability keys that your claim must confirm.
+        pub confirm: Vec<String>,
     }
 
     /// A task in short, for lists and the board's cards.

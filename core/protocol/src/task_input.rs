@@ -83,6 +83,9 @@ inputs! {
         pub seen_runs: Option<Vec<RunId>>,
     }
 
+    /// The body of a command that takes no fields.
+    pub struct Nothing {}
+
     /// The body of every command that takes only a note.
     pub struct Remark {
         pub note: Option<String>,
@@ -111,7 +114,7 @@ impl NewTask {
     }
 
     /// Publishing is an edit of a blank task, so that both obey the same rules.
-    pub(crate) fn as_edit(&self) -> TaskEdit {
+    pub fn as_edit(&self) -> TaskEdit {
         let new = self.clone();
         TaskEdit {
             version: Some(1),
@@ -206,6 +209,10 @@ impl Validate for Close {
         }
         faults.optional_text("note", &self.note);
     }
+}
+
+impl Validate for Nothing {
+    fn find_faults(&self, _: &mut Faults) {}
 }
 
 impl Validate for Remark {

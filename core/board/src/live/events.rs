@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use super::feed::Feed;
 use super::waits::deadline;
-use crate::tasks::{page, position};
+use crate::tasks::position;
 use crate::{Board, Caller, read};
 
 /// A session can lapse, and another process can revoke a token, without any signal.
@@ -37,7 +37,7 @@ impl Board {
                 self.authenticate_again(caller).await?.on(key)?;
                 events = read_log(&mut db, key, after, paging.size() + 1).await?;
             }
-            Ok(page(events.into_iter().map(|event| (event.seq, event)).collect(), &paging))
+            Ok(paging.page(events.into_iter().map(|event| (event.seq, event)).collect()))
         })
         .await
     }

@@ -19,13 +19,13 @@ impl Board {
         read(self.text_of(listed.ok_or_else(|| Problem::not_found(format_args!("such artifact on {id}")))?)).await
     }
 
-    /// The texts of a task's artifacts that fit into `budget` bytes together, by hash, newest first.
-    pub async fn artifact_texts(
+    /// A task, and by hash the texts of those artifacts, newest first, that fit into `budget` bytes.
+    pub async fn task_with_artifacts(
         &self,
         caller: &Caller,
         id: TaskId,
         mut budget: usize,
-    ) -> Result<BTreeMap<String, String>, Problem> {
+    ) -> Result<(Task, BTreeMap<String, String>), Problem> {
         let task = self.task(caller, id).await?;
         let mut texts = BTreeMap::new();
         for artifact in listed_artifacts(&task) {
@@ -34,7 +34,7 @@ impl Board {
                 texts.insert(artifact.sha256.clone(), read(self.text_of(artifact)).await?);
             }
         }
-        Ok(texts)
+        Ok((task, texts))
     }
 
     /// How a review's subjects differ from what its earlier round saw.

@@ -3,7 +3,7 @@
 use countersign_protocol::rules::{Mark, Section};
 use countersign_protocol::{BoardKey, Following, InboxEntry, List, Paging, Problem, Role, Validate};
 
-use super::{bad_cursor, page};
+use super::bad_cursor;
 use crate::live::Want;
 use crate::storage::{Source, scan};
 use crate::{Board, Caller, Stop, read};
@@ -64,7 +64,7 @@ impl Board {
                 );
             }
         }
-        Ok(page(entries, paging))
+        Ok(paging.page(entries))
     }
 }
 

@@ -9,7 +9,7 @@ mod reads;
 mod runs;
 
 use countersign_protocol::rules::Actor;
-use countersign_protocol::{BoardKey, List, Paging, Problem, Validate};
+use countersign_protocol::{BoardKey, Paging, Problem, Validate};
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -47,12 +47,4 @@ pub(crate) fn position(paging: &Paging) -> Result<Option<i64>, Problem> {
 
 fn bad_cursor() -> Problem {
     Problem::invalid("after", "must be the `next` of an earlier page")
-}
-
-/// Makes a page from entries that were read one past its size, to learn whether more follow.
-pub(crate) fn page<T>(mut entries: Vec<(impl ToString, T)>, paging: &Paging) -> List<T> {
-    let more = entries.len() > paging.size();
-    entries.truncate(paging.size());
-    let next = entries.last().filter(|_| more).map(|(position, _)| position.to_string());
-    List { items: entries.into_iter().map(|(_, entry)| entry).collect(), next }
 }

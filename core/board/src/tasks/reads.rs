@@ -7,7 +7,7 @@ use countersign_protocol::{
 };
 use countersign_store::values;
 
-use super::{page, position};
+use super::position;
 use crate::storage::{Source, as_seen_by, load_task, load_tasks, scan, task_view, words};
 use crate::{Board, Caller, Stop, read};
 
@@ -66,7 +66,7 @@ impl Board {
                 (_, _, Some(column)) => Source::Column(column),
                 _ => Source::All,
             };
-            Ok(page(scan(&mut db, &reader, source, position(&paging)?, paging.size() + 1, card).await?, &paging))
+            Ok(paging.page(scan(&mut db, &reader, source, position(&paging)?, paging.size() + 1, card).await?))
         })
         .await
     }
@@ -121,6 +121,6 @@ impl Board {
                 notes.push((row.int(1)?, note));
             }
         }
-        Ok(page(notes, paging))
+        Ok(paging.page(notes))
     }
 }

@@ -52,7 +52,7 @@ impl TaskRecord {
     }
 
     /// Whether this actor can start a new run, capabilities aside.
-    pub fn admits(&self, actor: &Actor, seen_runs: Option<&[RunId]>) -> Result<(), Problem> {
+    pub(super) fn admits(&self, actor: &Actor, seen_runs: Option<&[RunId]>) -> Result<(), Problem> {
         let id = self.id;
         actor.require(Role::Member)?;
         self.require_unfinished()?;

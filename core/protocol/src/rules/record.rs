@@ -235,7 +235,7 @@ impl TaskRecord {
     }
 
     /// What the owner may do, the board's maintainers may too.
-    pub fn is_managed_by(&self, actor: &Actor) -> bool {
+    pub(super) fn is_managed_by(&self, actor: &Actor) -> bool {
         actor.role == Role::Maintainer || (actor.role == Role::Member && actor.name == self.owner)
     }
 

@@ -3,7 +3,10 @@
 use super::item_status::ItemStanding;
 use super::record::RunRecord;
 use super::{Actor, Clock, Part, PartKey, Shelf, TaskRecord};
-use crate::{Card, EarlierRound, Item, ItemId, ItemStatus, Problem, Run, RunId, Slot, Task, TaskState, Timestamp};
+use crate::{
+    Approver, Card, EarlierRound, Item, ItemId, ItemStatus, Problem, Run, RunId, Slot, Standing, Task, TaskState,
+    Timestamp, Word,
+};
 
 impl TaskRecord {
     /// Needs the parts of [`Scope::WHOLE_TASK`](super::Scope), on the earlier round too.
@@ -50,6 +53,23 @@ impl TaskRecord {
             unmet: self.unmet(self.is_open_to(reader), &[]),
             created_at: self.created_at,
             finished_at: self.finished_at,
+            you: self.standing(reader),
+        }
+    }
+
+    fn standing(&self, reader: &Actor) -> Standing {
+        let decide = self.manage(reader).is_ok() && self.is_open_to(reader);
+        Standing {
+            manage: self.is_managed_by(reader),
+            decide,
+            approve_as: Approver::ALL
+                .iter()
+                .copied()
+                .filter(|approver| decide && reader.in_person && reader.is(*approver))
+                .collect(),
+            run: self.active_runs().find(|run| run.actor == reader.name).map(|run| self.id.run(run.number)),
+            cannot_claim: self.admits(reader, None).err().map(|refusal| refusal.detail),
+            confirm: self.unconfirmed(reader),
         }
     }
 

@@ -1,0 +1,204 @@
+use std::pin::Pin;
+use std::time::Duration;
+
+use leptos::server_fn::ServerFn;
+use leptos::task::spawn_local;
+use leptos_router::hooks::use_navigate;
+use wasm_bindgen::JsCast;
+use web_sys::js_sys::Array;
+use web_sys::{FormData, HtmlElement, HtmlFormElement};
+
+use super::html_name;
+use crate::prelude::*;
+
+const DRAFT_DELAY: Duration = Duration::from_millis(400);
+
+/// A server function that takes a form.
+#[derive(Clone, Copy)]
+pub struct Endpoint {
+    path: &'static str,
+    call: fn(Fields) -> Pin<Box<dyn Future<Output = Sent>>>,
+}
+
+pub fn to<F: ServerFn<Output = Done, Error = Failure> + From<Fields> + 'static>() -> Endpoint {
+    Endpoint { path: F::PATH, call: |fields| Box::pin(F::from(fields).run_on_client()) }
+}
+
+#[server(prefix = "/fn", endpoint = "keep_draft")]
+async fn keep_draft(form: Fields) -> Sent {
+    let (mut envelope, draft) = (form.clone(), Some(form).filter(|form| form.contains_key(field::KEEP)));
+    envelope.retain(|name, _| [field::PAGE, field::FORM].contains(&name.as_str()));
+    Post::handle(envelope, |post| async move { post.keep_draft(draft).await.map(Done::after) }).await
+}
+
+/// What the inputs of one form share.
+#[derive(Clone, Copy)]
+pub(super) struct FormState {
+    pub id: StoredValue<String>,
+    initial: StoredValue<Fields>,
+    page: PageState,
+}
+
+impl FormState {
+    /// Reads what the form shows when it is drawn: its draft if it has one.
+    pub fn with_fields<T>(&self, read: impl Fn(&Fields) -> T) -> T {
+        let id = self.id.get_value();
+        self.page
+            .drafts
+            .with_value(|drafts| drafts.get(&id).map(&read))
+            .unwrap_or_else(|| self.initial.with_value(&read))
+    }
+
+    pub fn value(&self, name: &str) -> Option<String> {
+        self.with_fields(|fields| fields.get(name).cloned())
+    }
+
+    pub fn error(&self, name: &str) -> Option<String> {
+        self.page.outcome.with(|outcome| {
+            let problem =
+                outcome.as_ref().filter(|outcome| outcome.form == self.id.get_value())?.result.as_ref().err()?;
+            // `items[0].title` is the field `items.0.title`, and `labels[2]` is part of `labels`.
+            let is_ours = |path: &str| {
+                let path = path.replace('[', ".").replace(']', "");
+                path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            problem.errors.iter().find(|error| is_ours(&error.field)).map(|error| error.message.clone())
+        })
+    }
+
+    fn set_draft(&self, draft: Option<Fields>) {
+        self.page.drafts.update_value(|drafts| match draft {
+            Some(draft) => drop(drafts.insert(self.id.get_value(), draft)),
+            None => drop(drafts.remove(&self.id.get_value())),
+        });
+    }
+}
+
+#[component]
+pub fn Form(
+    action: Endpoint,
+    /// What it is about. Forms with one action and different targets have different drafts.
+    #[prop(optional, into)]
+    target: String,
+    /// What the fields hold when there is no draft.
+    #[prop(optional)]
+    initial: Fields,
+    /// Keep what is typed on the server. Never for a form with a password.
+    #[prop(optional)]
+    keep: bool,
+    /// Where a plain post returns to, if not to the page.
+    #[prop(optional, into)]
+    back: Option<String>,
+    #[prop(optional)] class: &'static str,
+    children: ChildrenFn,
+) -> impl IntoView {
+    let page = expect_context::<PageState>();
+    let id = format!("{}-{}", action.path.trim_start_matches("/fn/"), target.replace(' ', "/"));
+    let state = FormState { id: StoredValue::new(id.clone()), initial: StoredValue::new(initial), page };
+    let path = page.path.get_value();
+    let mut envelope = fields([
+        (field::BACK, back.unwrap_or(path.clone())),
+        (field::PAGE, path),
+        (field::FORM, id),
+        (field::TARGET, target),
+    ]);
+    let address = StoredValue::new(envelope.clone());
+    envelope.extend(keep.then(|| (field::KEEP.into(), "yes".into())));
+
+    // Inputs are drawn once, and then belong to the browser. This draws them again from the draft.
+    let drawing = RwSignal::new(0);
+    let (busy, timer) = (RwSignal::new(false), StoredValue::new(None::<TimeoutHandle>));
+    let stop_timer = move || timer.get_value().inspect(|timer| timer.clear());
+    let remember = move |draft: Option<Fields>| {
+        state.set_draft(draft.clone().filter(|_| keep));
+        stop_timer();
+        let draft = draft.unwrap_or_else(|| address.get_value());
+        let save = move || spawn_local(async move { drop(keep_draft(draft).await) });
+        timer.set_value(keep.then(|| set_timeout_with_handle(save, DRAFT_DELAY).ok()).flatten());
+    };
+
+    let navigate = use_navigate();
+    let submit = move |event: web_sys::SubmitEvent| {
+        event.prevent_default();
+        let form = event_target::<HtmlFormElement>(&event);
+        let typed = read(&form, event.submitter());
+        if let Some(intent) = Intent::of(&typed) {
+            page.outcome.set(None);
+            remember(intent.apply(typed));
+            drawing.update(|drawing| *drawing += 1);
+            return focus_later(form, intent.focus());
+        }
+        if busy.try_update(|busy| std::mem::replace(busy, true)) != Some(false) {
+            return;
+        }
+        stop_timer();
+        let (id, navigate) = (state.id.get_value(), navigate.clone());
+        spawn_local(async move {
+            let result = (action.call)(typed).await.map_err(|failure| failure.0);
+            // The event that this caused may have removed the form, or the person may have left.
+            page.drafts.try_update_value(|drafts| result.is_ok().then(|| drafts.remove(&id)));
+            busy.try_set(false);
+            match &result {
+                Ok(Done { go_to: Some(path), .. }) if !page.path.is_disposed() => {
+                    navigate(local(path), Default::default())
+                }
+                Ok(_) => _ = drawing.try_update(|drawing| *drawing += 1),
+                Err(_) => focus_later(form, "[aria-invalid=true]".into()),
+            }
+            page.outcome.try_set(Some(Outcome { form: id, result, name: None }));
+            page.refresh();
+        });
+    };
+    let edit = move |event: web_sys::Event| {
+        if let Some(form) = event_target::<web_sys::Element>(&event).closest("form").ok().flatten() {
+            remember(Some(read(form.unchecked_ref(), None)));
+        }
+    };
+
+    view! {
+        <form method="post" action=action.path class=class aria-busy=move || busy.get().to_string() on:submit=submit on:input=edit>
+            {envelope.into_iter().map(|(name, value)| view! { <input type="hidden" name=html_name(&name) value=value /> }).collect_view()}
+            {afresh(move || drawing.get(), move || {
+                provide_context(state);
+                children()
+            })}
+        </form>
+    }
+}
+
+/// A submit button that asks first. It needs no script.
+#[component]
+pub fn Confirm(
+    label: &'static str,
+    question: &'static str,
+    #[prop(default = "primary")] tone: &'static str,
+) -> impl IntoView {
+    view! {
+        <details class="confirm">
+            <summary class=format!("button {tone}")>{label}"…"</summary>
+            <div>
+                <p>{question}</p>
+                <button class=format!("button {tone}")>"Yes, "{label.to_lowercase()}</button>
+            </div>
+        </details>
+    }
+}
+
+fn read(form: &HtmlFormElement, submitter: Option<HtmlElement>) -> Fields {
+    let entries = FormData::new_with_form(form).map(|data| Array::from(&data).to_vec()).unwrap_or_default();
+    let inputs = entries.iter().map(Array::from).map(|entry| (entry.get(0).as_string(), entry.get(1).as_string()));
+    let button = submitter.map(|button| (button.get_attribute("name"), button.get_attribute("value")));
+    inputs
+        .chain(button)
+        .filter_map(|(name, value)| Some((name?.strip_prefix("form[")?.strip_suffix(']')?.into(), value?)))
+        .collect()
+}
+
+/// Once the page has been drawn again.
+fn focus_later(form: HtmlFormElement, selector: String) {
+    request_animation_frame(move || {
+        if let Some(element) = form.query_selector(&selector).ok().flatten() {
+            let _ = element.unchecked_ref::<HtmlElement>().focus();
+        }
+    });
+}

@@ -1,0 +1,12 @@
+//! The server's side of pages and forms.
+
+mod document;
+pub mod markdown;
+mod post;
+mod site;
+mod visit;
+
+pub use document::{Assets, shell};
+pub use post::{Post, Posted};
+pub use site::{Site, StartExample};
+pub use visit::Visit;

@@ -1,0 +1,56 @@
+//! Settings: the boards that a person maintains, everyone (for an operator), and their own account.
+
+mod account;
+mod board;
+mod people;
+
+use leptos::server_fn::codec::GetUrl;
+
+use crate::prelude::*;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settings {
+    boards: Vec<(BoardInfo, Vec<Profile>)>,
+    /// Empty, unless the reader is an operator.
+    people: Vec<Profile>,
+    tokens: Vec<PersonalToken>,
+}
+
+#[server(prefix = "/fn", endpoint = "load_settings", input = GetUrl)]
+async fn load_settings() -> Loading<Settings> {
+    Visit::page("/settings".into(), None, |Visit { board, caller }| async move {
+        let mut boards = Vec::new();
+        for info in board.boards(&caller).await?.into_iter().filter(|info| info.role == Role::Maintainer) {
+            let members = board.members(&caller, info.key).await?;
+            boards.push((info, members));
+        }
+        let people = if caller.profile().operator { board.people(&caller).await? } else { vec![] };
+        Ok(Settings { boards, people, tokens: board.tokens(&caller).await? })
+    })
+    .await
+}
+
+#[component]
+pub fn SettingsRoute() -> impl IntoView {
+    page(|| (), |()| load_settings())
+}
+
+impl Page for Settings {
+    fn view(data: RwSignal<Self>) -> AnyView {
+        let keys = part(data, |data| data.boards.iter().map(|(board, _)| board.key).collect::<Vec<_>>());
+        view! {
+            <header><Heading title="Settings" /></header>
+            <div class="split">
+                <div>
+                    <For each=move || keys.get() key=|key| *key children=move |key| view! { <board::BoardSettings data key /> } />
+                    <Show when=move || keys.read().is_empty()>
+                        <p class="box empty">"You maintain no board. Its maintainers invite people and choose its review policy."</p>
+                    </Show>
+                    <Show when=move || !data.read().people.is_empty()><people::People data /></Show>
+                </div>
+                <aside><account::Account data /></aside>
+            </div>
+        }
+        .into_any()
+    }
+}

@@ -1,0 +1,85 @@
+//! The HTTP API. One registration gives both the routes and the OpenAPI document.
+
+/// A `POST` that hands its path's id and its body to the `Board` method of the same name.
+macro_rules! command {
+    ($(#[$doc:meta])* $method:ident($path:literal, $parameter:literal: $id:ident, $body:ident) -> $answer:ident, $tag:literal) => {
+        $(#[$doc])*
+        #[utoipa::path(
+            post, path = $path, tag = $tag, request_body = $body, params(($parameter = $id, Path)),
+            responses((status = OK, body = $answer)),
+        )]
+        pub async fn $method(State(board): State<Board>, Id(id): Id<$id>, Write(caller, body): Write<$body>) -> Answer<$answer> {
+            Ok(Json(board.$method(&caller, id, body).await?))
+        }
+    };
+}
+
+mod agents;
+mod boards;
+mod body;
+mod document;
+mod extract;
+mod items;
+mod runs;
+mod tasks;
+
+use axum::extract::{Request, State};
+use axum::http::header;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Json, Router};
+use countersign_board::Board;
+use countersign_protocol::{Code, Problem};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::problem::Refusal;
+
+pub(crate) use extract::{Id, Query};
+
+/// What every file of handlers needs.
+mod prelude {
+    pub use axum::extract::State;
+    pub use axum::{Extension, Json};
+    pub use countersign_board::{Board, Caller};
+    pub use countersign_protocol::*;
+    pub use utoipa_axum::router::OpenApiRouter;
+    pub use utoipa_axum::routes;
+
+    pub use super::extract::{Id, Query, Write};
+    pub use crate::problem::Answer;
+}
+
+fn routes() -> OpenApiRouter<Board> {
+    let routes = [boards::routes(), agents::routes(), tasks::routes(), runs::routes(), items::routes()];
+    OpenApiRouter::new().nest("/api/v1", routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
+}
+
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    document::complete(routes().into_openapi())
+}
+
+pub(crate) fn router(board: Board) -> Router {
+    let no_route = async || Refusal(Problem::not_found("such route (they are listed at /api/v1/openapi.json)"));
+    let wrong_method =
+        async || Refusal(Code::MethodNotAllowed.because("This route takes another method. See /api/v1/openapi.json."));
+    Router::from(routes())
+        .route("/api/v1/openapi.json", get(async || Json(openapi())))
+        .route("/api/{*rest}", axum::routing::any(no_route))
+        .method_not_allowed_fallback(wrong_method)
+        .layer(from_fn_with_state(board.clone(), authenticate))
+        .with_state(board)
+}
+
+/// The API takes bearer tokens and never cookies, so nothing done through it is done in person.
+async fn authenticate(State(board): State<Board>, mut request: Request, next: Next) -> Result<Response, Refusal> {
+    let credentials =
+        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let (_, token) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {
+        Code::Unauthenticated
+            .because("Send the header `Authorization: Bearer TOKEN`. Tokens are made in Settings and Fleet.")
+    })?;
+    let caller = board.authenticate_token(token.trim()).await?;
+    request.extensions_mut().insert(caller);
+    Ok(next.run(request).await)
+}

@@ -1,0 +1,41 @@
+use anyhow::{Context, Result};
+use countersign_board::{Board, ExposeSecret};
+use countersign_store::Store;
+
+use super::options::ServerOptions;
+use crate::server::local_url;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create an operator, or let one back in: prints a token, and a link that sets the password
+    AddOperator {
+        name: String,
+        /// Print {"token": …, "sign_in_url": …}
+        #[arg(long, env = "COUNTERSIGN_JSON")]
+        json: bool,
+        #[command(flatten)]
+        server: ServerOptions,
+    },
+}
+
+pub async fn run(Command::AddOperator { name, json, server }: Command) -> Result<()> {
+    let storage = server.storage()?;
+    let store = Store::open(&storage).await.with_context(|| format!("can't open {storage}"))?;
+    let board = Board::new(store.clone());
+    let access = board.add_operator(&name).await?;
+    let base = match server.public_url {
+        Some(url) => url.origin().ascii_serialization(),
+        None => board.public_url().await?.unwrap_or_else(|| local_url(server.listen)),
+    };
+    store.close().await;
+
+    let (token, link) = (access.token.expose_secret(), format!("{base}{}", access.link.expose_secret()));
+    if json {
+        println!("{}", serde_json::json!({"token": token, "sign_in_url": link}));
+    } else {
+        println!(
+            "{name} is an operator, on {storage}.\n\nSet the password and sign in, once:\n  {link}\n\nA token for the API, shown only now:\n  {token}"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! What every request passes through: the checks that keep other sites out, and the size limit.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use countersign_protocol::{Code, Problem, limits};
+use futures_util::StreamExt;
+use url::Url;
+
+use crate::problem::document;
+
+pub struct Guard {
+    origin: String,
+    public_host: String,
+    listening_on: IpAddr,
+}
+
+impl Guard {
+    pub fn new(public_url: Url, listening_on: IpAddr) -> Self {
+        let public_host = public_url.host_str().unwrap_or_default().into();
+        Self { origin: public_url.origin().ascii_serialization(), public_host, listening_on }
+    }
+
+    /// A page on another site can point its own name at this address, and so read the answers. Only
+    /// the `Host` gives that away.
+    fn check_host(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        let authority = text(headers, header::HOST.as_str()).and_then(|host| host.parse::<Authority>().ok());
+        let host = authority.as_ref().map_or(String::new(), |authority| authority.host().to_ascii_lowercase());
+        let is_ours = |ip: IpAddr| ip.is_loopback() || ip == self.listening_on || self.listening_on.is_unspecified();
+        if host == self.public_host || host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(is_ours) {
+            return Ok(());
+        }
+        Err(Code::Forbidden.because(
+            "This server doesn't answer to that Host. To reach it by another name, start it with --public-url.",
+        ))
+    }
+
+    /// Browsers send cookies with a form that another site posts. The API takes no cookies.
+    fn check_origin(&self, request: &Request) -> Result<(), Problem> {
+        if request.method().is_safe() || request.uri().path().starts_with("/api/") {
+            return Ok(());
+        }
+        let headers = request.headers();
+        let is_ours = |origin: &str| origin == self.origin || origin.strip_prefix("http://") == text(headers, "host");
+        // Another port of this host is `same-site`, and is not to be trusted either.
+        let same_origin = match text(headers, "sec-fetch-site") {
+            Some(site) => site == "same-origin",
+            None => text(headers, "origin").is_some_and(is_ours),
+        };
+        if same_origin {
+            Ok(())
+        } else {
+            Err(Code::Forbidden.because("This form was not sent from Countersign's own pages."))
+        }
+    }
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    let mut response = match guard.check_host(request.headers()).and_then(|()| guard.check_origin(&request)) {
+        Ok(()) => next.run(request).await,
+        Err(problem) => document(problem, &guard.origin),
+    };
+    if let Some(problem) = response.extensions_mut().remove() {
+        response = document(problem, &guard.origin);
+    }
+    for (name, default) in [
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'; sandbox"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(default));
+    }
+    response
+}
+
+/// Reads a request's body, up to the limit.
+pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
+    let too_large = || {
+        Code::TooLarge
+            .because(format!("A request is limited to {} MiB. Send less at once.", limits::REQUEST_BYTES >> 20))
+    };
+    let declared_too_large = axum::body::HttpBody::size_hint(&body).lower() > limits::REQUEST_BYTES as u64;
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    while !declared_too_large && bytes.len() <= limits::REQUEST_BYTES {
+        match chunks.next().await {
+            Some(chunk) => {
+                bytes.extend_from_slice(&chunk.map_err(|_| Problem::invalid("body", "broke off before its end"))?)
+            }
+            None => return Ok(bytes.into()),
+        }
+    }
+    // Hanging up on a client that is still sending would lose the answer, so the rest is discarded
+    // for a moment.
+    tokio::spawn(tokio::time::timeout(Duration::from_secs(2), async move {
+        while let Some(Ok(_)) = chunks.next().await {}
+    }));
+    Err(too_large())
+}

@@ -1,0 +1,73 @@
+//! Putting the routes together, and serving them.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::middleware::from_fn_with_state;
+use axum::serve::ListenerExt;
+use countersign_board::Board;
+use countersign_store::{Location, Store};
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use crate::guard::{Guard, guard};
+use crate::{api, web};
+
+/// How long requests that are under way get to finish.
+const GRACE: Duration = Duration::from_secs(10);
+
+pub struct Server {
+    pub board: Board,
+    /// Where people reach it, without a closing slash.
+    pub url: String,
+    store: Store,
+    stopping: CancellationToken,
+    serving: JoinHandle<std::io::Result<()>>,
+}
+
+impl Server {
+    pub async fn start(storage: &Location, listen: SocketAddr, public_url: Option<&Url>) -> Result<Self> {
+        let listener = TcpListener::bind(listen)
+            .await
+            .with_context(|| format!("can't listen on {listen} (choose another with --listen)"))?;
+        let store = Store::open(storage).await.with_context(|| format!("can't open {storage}"))?;
+        let board = Board::start(store.clone()).await?;
+
+        let local_url = local_url(listener.local_addr()?);
+        let url = public_url.map_or(local_url.clone(), |url| url.origin().ascii_serialization());
+        board.set_public_url(&url).await?;
+        let router = api::router(board.clone())
+            .merge(web::router(board.clone(), &url, local_url))
+            .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));
+
+        let stopping = CancellationToken::new();
+        // Small answers and events must not wait for more to send with them.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let serving = axum::serve(listener, router).with_graceful_shutdown(stopping.clone().cancelled_owned());
+        Ok(Self { board, url, store, stopping, serving: tokio::spawn(serving.into_future()) })
+    }
+
+    pub async fn stop(self) {
+        self.stopping.cancel();
+        self.board.stop();
+        let _ = tokio::time::timeout(GRACE, async {
+            let _ = self.serving.await;
+            self.store.close().await;
+        })
+        .await;
+    }
+}
+
+/// How this machine reaches a server that listens on `address`.
+pub(crate) fn local_url(mut address: SocketAddr) -> String {
+    match address.ip() {
+        IpAddr::V4(ip) if ip.is_unspecified() => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(ip) if ip.is_unspecified() => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    format!("http://{address}")
+}
