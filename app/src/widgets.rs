@@ -41,6 +41,11 @@ pub fn typed(text: String) -> AnyView {
     view! { <span class="typed">{text}</span> }.into_any()
 }
 
+/// For a `<title>` or a `<textarea>`, whose content Leptos doesn't escape.
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
 /// HTML that the server's Markdown renderer has made safe.
 pub fn rendered(html: Option<&String>) -> AnyView {
     html.map(|html| view! { <div class="markdown" inner_html=html.clone()></div> }).into_any()

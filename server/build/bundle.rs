@@ -54,6 +54,7 @@ pub fn build(root: &Path, out: &Path) -> Result<Option<Bundle>> {
         .input_path(directory.join(TARGET).join("wasm/countersign_frontend.wasm"))
         .out_name("countersign")
         .web(true)?
+        .omit_default_module_path(false)
         .remove_name_section(true)
         .remove_producers_section(true)
         .generate(&bound)?;

@@ -24,6 +24,8 @@ pub struct Server {
     pub board: Board,
     /// Where people reach it, without a closing slash.
     pub url: String,
+    /// Where its own machine reaches it.
+    pub local_url: String,
     store: Store,
     stopping: CancellationToken,
     serving: JoinHandle<std::io::Result<()>>,
@@ -41,14 +43,14 @@ impl Server {
         let url = public_url.map_or(local_url.clone(), |url| url.origin().ascii_serialization());
         board.set_public_url(&url).await?;
         let router = api::router(board.clone())
-            .merge(web::router(board.clone(), &url, local_url))
+            .merge(web::router(board.clone(), &url, local_url.clone()))
             .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));
 
         let stopping = CancellationToken::new();
         // Small answers and events must not wait for more to send with them.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving = axum::serve(listener, router).with_graceful_shutdown(stopping.clone().cancelled_owned());
-        Ok(Self { board, url, store, stopping, serving: tokio::spawn(serving.into_future()) })
+        Ok(Self { board, url, local_url, store, stopping, serving: tokio::spawn(serving.into_future()) })
     }
 
     pub async fn stop(self) {

@@ -76,8 +76,8 @@ pub fn TextArea(
 ) -> impl IntoView {
     let control = Control::new(name);
     let Control { id, name, value, .. } = control.clone();
-    // Leptos doesn't escape a textarea's content, and a page's parser drops its first line break.
-    let escaped = value.unwrap_or_default().replace('&', "&amp;").replace('<', "&lt;");
+    let escaped = escaped(&value.unwrap_or_default());
+    // A page's parser drops a textarea's first line break.
     let content = if cfg!(feature = "ssr") && escaped.starts_with('\n') { format!("\n{escaped}") } else { escaped };
     let input = view! {
         <textarea id=id name=name rows=rows placeholder=example aria-invalid=control.invalid() aria-describedby=control.help_id() inner_html=content></textarea>

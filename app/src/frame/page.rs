@@ -154,8 +154,13 @@ pub fn NotFound() -> impl IntoView {
 /// The page's heading, which is also the tab's title.
 #[component]
 pub fn Heading(#[prop(into)] title: Signal<String>) -> impl IntoView {
+    let tab_title = move || {
+        let text = format!("{} · Countersign", title.try_get().unwrap_or_default());
+        // On the server, leptos_meta writes it into the page as it is.
+        if cfg!(feature = "ssr") { escaped(&text) } else { text }
+    };
     view! {
-        <Title text=move || format!("{} · Countersign", title.try_get().unwrap_or_default()) />
+        <Title text=tab_title />
         <h1>{title}</h1>
     }
 }

@@ -80,6 +80,10 @@ impl Client {
         if response.status() == StatusCode::NO_CONTENT { Ok(None) } else { self.parse(response).await }
     }
 
+    pub async fn board(&self, key: BoardKey) -> Result<BoardInfo> {
+        self.get(&format!("/boards/{key}"), &()).await
+    }
+
     pub async fn task(&self, id: TaskId) -> Result<Task> {
         self.get(&format!("/tasks/{id}"), &()).await
     }

@@ -8,15 +8,19 @@ pub async fn run(options: ServerOptions) -> Result<()> {
     let interrupted = super::interruption()?;
     let storage = options.storage()?;
     let server = Server::start(&storage, options.listen, options.public_url.as_ref()).await?;
-    println!("Countersign is running at {}, on {storage}.", server.url);
+    // Printed in one piece, so that a script may stop reading after the first line.
+    let mut greeting = format!("Countersign is running at {}, on {storage}.\n", server.url);
     if !crate::web::BUNDLED {
-        println!(
-            "This build has no browser bundle, so pages work as plain forms, without live updates. scripts/run builds one."
-        );
+        greeting += "This build has no browser bundle, so pages work as plain forms, without live updates. scripts/run builds one.\n";
     }
     if let Some(link) = server.board.first_operator_link().await? {
-        println!("\nCreate the first operator with this one-time link:\n\n  {}{}\n", server.url, link.expose_secret());
+        greeting += &format!(
+            "\nCreate the first operator with this one-time link:\n\n  {}{}\n\n",
+            server.url,
+            link.expose_secret()
+        );
     }
+    print!("{greeting}");
     interrupted.await;
     server.stop().await;
     Ok(())

@@ -1,0 +1,9 @@
+//! The server, over real HTTP. `scripts/test` runs it on both databases.
+
+mod api;
+mod app;
+mod bad_input;
+mod cli;
+mod example;
+mod permissions;
+mod web;

@@ -1,0 +1,149 @@
+//! Fresh things to act on, and for each route a request that the right actor may make.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use countersign_board::ExposeSecret;
+use countersign_protocol::*;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::Cast;
+use crate::app::*;
+
+pub struct Stage {
+    operator: Login,
+    owner: Login,
+    ready: TaskId,
+    draft: TaskId,
+    active: RunId,
+    submitted: RunId,
+    reviewing: RunId,
+    to_recheck: ItemId,
+    to_approve: Item,
+}
+
+fn unique(prefix: &str) -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    format!("{prefix}{}", COUNT.fetch_add(1, Ordering::Relaxed))
+}
+
+impl Stage {
+    pub async fn set(app: &App, cast: &Cast) -> Self {
+        let (board, owner, holder) = (&app.server.board, &cast["owner"].caller, &cast["holder"].caller);
+        let (work, review) = (json!({"title": "t"}), json!({"title": "t", "kind": "review"}));
+        let batch = json!({"tasks": [work, {"title": "t", "draft": true}, work, work, review, review]});
+        let tasks: Vec<TaskId> =
+            board.create_tasks(owner, app.key, input(batch)).await.unwrap().items.iter().map(|task| task.id).collect();
+        let mut runs = vec![];
+        for task in &tasks[2..] {
+            runs.push(board.claim(holder, *task, Claim::default()).await.unwrap().id);
+        }
+        board
+            .submit(holder, runs[1], input(json!({"summary": "s", "artifacts": [{"name": "n", "text": "text"}]})))
+            .await
+            .unwrap();
+        let note = |areas: Value| json!({"kind": "note", "title": "t", "evidence": "e", "protocol_areas": areas});
+        board
+            .submit(
+                holder,
+                runs[3],
+                input(json!({"verdict": "approve", "items": [note(json!([])), note(json!(["leases"]))]})),
+            )
+            .await
+            .unwrap();
+        let fix = async |number| {
+            board.decide(owner, runs[3].item(number), input(json!({"action": "fix", "note": "n"}))).await.unwrap()
+        };
+        Self {
+            operator: cast["operator"].clone(),
+            owner: cast["owner"].clone(),
+            ready: tasks[0],
+            draft: tasks[1],
+            active: runs[0],
+            submitted: runs[1],
+            reviewing: runs[2],
+            to_recheck: fix(1).await.id,
+            to_approve: fix(2).await,
+        }
+    }
+
+    /// A path, and the fields to send: as JSON to the API, and as a form to a server function.
+    pub async fn request(&self, app: &App, route: &str) -> (String, Value) {
+        let (method, template) = route.split_once(' ').unwrap();
+        let action = template.rsplit('/').next().unwrap();
+        let target = self.target(app, template, action).await;
+        let mut path = template.replace("{key}", "PEN").replace("{sha256}", &text::sha256("text"));
+        if template.starts_with("/assets/") {
+            let page = send(app.request(Method::GET, "/sign-in")).await.text;
+            path = page.split('"').find(|part| part.ends_with("/style.css")).unwrap().into();
+        }
+        for parameter in ["{id}", "{name}", "{secret}"] {
+            path = path.replace(parameter, &target);
+        }
+        match (method, template.starts_with("/fn/")) {
+            ("GET", true) => (
+                format!("{path}?key=PEN&address[key]=PEN&numbers[0]=1&at_home=false&id={target}&secret={target}"),
+                json!({}),
+            ),
+            (_, true) => (path, self.form(action, &target)),
+            _ => (path, Self::body(template, action)),
+        }
+    }
+
+    async fn target(&self, app: &App, template: &str, action: &str) -> String {
+        let board = &app.server.board;
+        let invite = async || board.invite(&self.operator.caller, input(json!({"board": "PEN"}))).await.unwrap();
+        match action {
+            "join" | "load_join" | "{secret}" => invite().await.expose_secret().trim_start_matches("/join/").into(),
+            "reset_password" | "set_operator" | "remove_person" | "set_role" => {
+                join(&app.server, invite().await, &unique("person")).await.caller.name().into()
+            }
+            "revoke_token" => text::sha256(board.create_token(&self.owner.caller, "t").await.unwrap().expose_secret()),
+            _ if template.contains("/agents/") || action.contains("_agent") => {
+                app.agent(&self.owner, &unique("agent"), Role::Member).await.caller.name().into()
+            }
+            "create_task" | "edit_board" | "invite" | "try_example" => "PEN".into(),
+            "publish" | "publish_task" => self.draft.to_string(),
+            "close" | "close_task" | "{sha256}" => self.submitted.task.to_string(),
+            "next-round" | "next_round" => self.to_recheck.review().to_string(),
+            "return" | "return_run" => self.submitted.to_string(),
+            "submit_review" => self.reviewing.to_string(),
+            "approve" | "decline" | "rule_on_item" => self.to_approve.id.to_string(),
+            _ if template.contains("/runs/") || action.ends_with("_run") || action == "submit_work" => {
+                self.active.to_string()
+            }
+            _ if template.contains("/items/") || action.ends_with("_item") => self.to_recheck.to_string(),
+            _ => self.ready.to_string(),
+        }
+    }
+
+    fn body(template: &str, action: &str) -> Value {
+        match action {
+            "boards" => json!({"key": unique("B"), "name": "n"}),
+            "agents" => json!({"name": unique("agent"), "harness": "h", "boards": ["PEN"]}),
+            "tasks" => json!({"title": "t"}),
+            "batch" => json!({"tasks": [{"title": "t"}]}),
+            "submit" => json!({"summary": "s"}),
+            "disposition" => json!({"action": "accept", "note": "n"}),
+            "recheck" => json!({"passed": true, "evidence": "e"}),
+            "checkpoint" | "return" | "pass" | "comments" => json!({"note": "n"}),
+            "{id}" if template.contains("/tasks/") => json!({"version": 1, "title": "Edited"}),
+            _ => json!({}),
+        }
+    }
+
+    /// Forms pass over fields that they don't know, so one set serves nearly all.
+    fn form(&self, action: &str, target: &str) -> Value {
+        let name = match action {
+            "sign_in" => "operator".into(),
+            "set_role" => target.into(),
+            _ => unique("name"),
+        };
+        json!({
+            "_target": target, "_page": "/", "_form": "f", "run": target, "secret": target, "name": name, "key": unique("B"),
+            "board": "PEN", "boards.0": "PEN", "role": "member", "harness": "h", "label": "l", "current": PASSWORD, "password": PASSWORD,
+            "title": "t", "version": "1", "note": "n", "summary": "s", "verdict": "approve", "action": "accept", "passed": "true",
+            "evidence": "e", "ruling": "approve", "fingerprint": self.to_approve.fingerprint,
+        })
+    }
+}
