@@ -70,6 +70,8 @@ fn sentence(event: &Event) -> (String, String) {
         BoardEdited => return (format!("changed the board's settings: {detail}"), String::new()),
         MemberChanged => return (format!("changed who is on the board: {detail}"), String::new()),
         TaskMoved => return (String::new(), format!(" is now {}", listed(event.column))),
+        TaskHandedOn => return (String::new(), format!(": {detail}")),
+        RunRevoked if event.actor.is_none() => "A run was revoked on",
         TaskEdited => return (format!("changed the {} of", detail.replace('_', " ")), String::new()),
         ReviewRequired if event.actor.is_none() => {
             return (String::new(), format!(" now needs a review with {detail}"));

@@ -145,8 +145,11 @@ pub fn Form(
                 Ok(_) => _ = drawing.try_update(|drawing| *drawing += 1),
                 Err(_) => focus_later(form, "[aria-invalid=true]".into()),
             }
+            let onward = result.as_ref().ok().and_then(|done| done.go_to.as_deref()?.split('?').next());
+            if onward.is_none_or(|onward| page.path.try_with_value(|here| here == onward) == Some(true)) {
+                page.refresh();
+            }
             page.outcome.try_set(Some(Outcome { form: id, result, name: None }));
-            page.refresh();
         });
     };
     let edit = move |event: web_sys::Event| {

@@ -22,6 +22,8 @@ pub enum Connection {
     Live,
     Down,
     SignedOut,
+    /// The person has been taken off the board.
+    Barred,
 }
 
 /// What has changed since the page's data was read.
@@ -70,7 +72,7 @@ pub(super) fn keep_current<T: Page, Fetching: Future<Output = Loading<T>> + 'sta
                         page.refresh();
                         pause = RETRY;
                     }
-                    Err(_) => {}
+                    Err(_) => _ = page.connection.try_set(Connection::Barred),
                 }
             }
             set_timeout(move || _ = updating.try_set(false), pause);
@@ -94,7 +96,7 @@ fn follow(page: PageState) {
         }
         _ => {
             // Loading the page tells a lost connection from a lost session.
-            if page.connection.get_untracked() != Connection::SignedOut {
+            if !matches!(page.connection.get_untracked(), Connection::SignedOut | Connection::Barred) {
                 page.connection.set(Connection::Down);
                 page.refresh();
             }
@@ -127,6 +129,7 @@ pub fn LiveBadge() -> impl IntoView {
         Connection::None => ().into_any(),
         Connection::Live => view! { <span class="chip good live">"Live"</span> }.into_any(),
         Connection::Down => chip("warn", "Offline: reconnecting…"),
+        Connection::Barred => chip("bad", "You no longer have access to this board"),
         Connection::SignedOut => {
             view! { <a class="chip bad" href="/sign-in" target="_blank">"Signed out: sign in in a new tab"</a> }
                 .into_any()

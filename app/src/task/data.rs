@@ -71,6 +71,11 @@ impl TaskPage {
         &self.shown.task
     }
 
+    pub fn has_next_round(&self) -> bool {
+        let next = self.task().next_round.and_then(|next| self.linked.get(&next));
+        next.is_some_and(|next| next.state != TaskState::Cancelled)
+    }
+
     pub fn is_concerned_by(&self, changed: &BTreeSet<TaskId>) -> bool {
         links(self.task()).chain([self.task().id]).any(|id| changed.contains(&id))
     }

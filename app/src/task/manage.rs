@@ -57,12 +57,13 @@ pub fn Manage(data: RwSignal<TaskPage>) -> impl IntoView {
     let reviewable = part(data, move |data| {
         kind == TaskKind::Work && !matches!(data.task().state, TaskState::Draft | TaskState::Cancelled)
     });
+    let wants_round = part(data, |data| data.task().you.manage && data.task().outdated && !data.has_next_round());
     view! {
         <div class="actions">
             <Show when=move || reviewable.get() && page.has_role(Role::Member)>
                 <a class="button" href=format!("/boards/{}/new?review={id}", id.board)>"Ask for a review"</a>
             </Show>
-            <Show when=when(|task| task.outdated)>
+            <Show when=move || wants_round.get()>
                 <Panel label="Next round">
                     <Form action={to::<NextRound>()} target=id.to_string() keep=true>
                         <TextArea name="note" label="Note for the reviewers" hint="Optional. They also see this round's items, and what has changed." />
@@ -82,7 +83,7 @@ pub fn Manage(data: RwSignal<TaskPage>) -> impl IntoView {
             <Show when=when(|task| task.draft)>
                 <Form action={to::<PublishTask>()} target=id.to_string()><Submit label="Publish" /></Form>
             </Show>
-            <Show when=when(|task| task.column == Column::Stalled)>
+            <Show when=when(|task| task.you.retry)>
                 <Form action={to::<RetryTask>()} target=id.to_string()><Submit label="Retry" /></Form>
             </Show>
             <Show when=when(|task| task.state == TaskState::Open)><Closing data /></Show>

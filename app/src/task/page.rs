@@ -19,7 +19,7 @@ impl Page for TaskPage {
     fn view(data: RwSignal<Self>) -> AnyView {
         let (id, is_review) = data.with_untracked(|data| (data.task().id, data.task().kind == TaskKind::Review));
         let is_reviewing = part(data, move |data| is_review && data.task().you.run.is_some());
-        let (badges, banners) = (part(data, |data| badges(data.task())), part(data, |data| banners(data.task())));
+        let (badges, banners) = (part(data, |data| badges(data.task())), part(data, banners));
         let reading = move || {
             view! {
                 <div class="split">
@@ -54,8 +54,8 @@ impl Page for TaskPage {
             {move || banners.get().into_iter().map(|(tone, text)| view! { <p class=format!("banner {tone}")>{text}</p> }).collect_view()}
             <Show when=move || is_reviewing.get() fallback=reading>
                 <div class="split even">
-                    <div><Brief data /><Subjects data /><EarlierRound data /><Comments data /></div>
-                    <ReviewForm data />
+                    <div class="beside"><Brief data /><Subjects data /><EarlierRound data /></div>
+                    <div><ReviewForm data /><Comments data /></div>
                 </div>
             </Show>
         }
@@ -94,7 +94,8 @@ fn badges(task: &Task) -> Vec<(&'static str, String)> {
     badges
 }
 
-fn banners(task: &Task) -> Vec<(&'static str, String)> {
+fn banners(data: &TaskPage) -> Vec<(&'static str, String)> {
+    let task = data.task();
     let waiver = task.waiver.as_ref().map(|waiver| {
         ("bad", format!("{} closed this without the review that it needed: {}", waiver.by, waiver.reason))
     });
@@ -103,7 +104,7 @@ fn banners(task: &Task) -> Vec<(&'static str, String)> {
         .as_ref()
         .filter(|_| task.column == Column::Stalled)
         .map(|why| ("warn", format!("Stalled. {why}.")));
-    let outdated = (task.outdated && task.next_round.is_none())
+    let outdated = (task.outdated && !data.has_next_round())
         .then(|| ("warn", "The work has changed since this review began, so it no longer counts. Its owner can ask for the next round.".into()));
     [waiver, stalled, outdated].into_iter().flatten().collect()
 }

@@ -78,7 +78,7 @@ pub fn Start(data: RwSignal<TaskPage>) -> impl IntoView {
     let (label, invitation) = match kind {
         TaskKind::Review => (
             "Start review",
-            "A slot of this review is free. You won't see other reviewers' findings until all have submitted.",
+            "A slot of this review is free. While you review, the others' findings are hidden from you.",
         ),
         TaskKind::Work => ("Take this task", "A slot of this task is free."),
     };

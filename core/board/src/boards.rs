@@ -1,6 +1,6 @@
 //! Boards and their settings.
 
-use countersign_protocol::rules::Actor;
+use countersign_protocol::rules::{Actor, Step, TaskRecord};
 use countersign_protocol::{
     BoardEdit, BoardInfo, BoardKey, Code, Column, EventKind, NewBoard, Problem, Role, Validate, Word, limits,
 };
@@ -68,7 +68,7 @@ impl Board {
                 let detail = format!("{}, review policy {policy}", record.name);
                 log(group, key, EventKind::BoardEdited, &actor.name, detail).await?;
                 if policy_changed {
-                    apply_policy(group, actor).await?;
+                    revise_unfinished(group, actor, |task, step| task.apply_policy(actor, step)).await?;
                 }
                 Ok(group.change(key).await?.board().record.info(actor.role))
             })
@@ -79,8 +79,7 @@ impl Board {
     /// The boards that the caller is on, by key.
     pub async fn boards(&self, caller: &Caller) -> Result<Vec<BoardInfo>, Problem> {
         read(async {
-            let records: Vec<BoardRecord> =
-                self.store.reader().records("SELECT record FROM boards ORDER BY key", vec![]).await?;
+            let records = BoardRecord::all(&mut self.store.reader()).await?;
             Ok(records.iter().filter_map(|record| Some(record.info(caller.role(record.key)?))).collect())
         })
         .await
@@ -123,25 +122,30 @@ pub(crate) async fn log(
     Ok(change.board().record.info(Role::Maintainer))
 }
 
-/// Raises what unfinished work needs to the board's new policy, a page of tasks at a time.
-async fn apply_policy(group: &mut Group, actor: &Actor) -> Result<(), Stop> {
+/// Puts every unfinished task of the reader's board through a rule, a page at a time. The rule logs
+/// whatever it changes.
+pub(crate) async fn revise_unfinished(
+    group: &mut Group,
+    reader: &Actor,
+    rule: impl Fn(&mut TaskRecord, &mut Step),
+) -> Result<(), Stop> {
+    // Listed first, as the rule may move a task to a column that has been passed.
+    let mut numbers = Vec::new();
     for column in Column::ALL.iter().filter(|column| !matches!(column, Column::Closed | Column::Cancelled)) {
-        let mut after = None;
-        loop {
-            let mut change = group.change(actor.board).await?;
-            let page =
-                scan(change.db(), actor, Source::Column(*column), after, limits::PAGE, |task| Some(task.id.number))
-                    .await?;
-            let Some((last, _)) = page.last() else { break };
-            after = Some(*last);
-            let mut tasks = change.load_all(page.into_iter().map(|(_, number)| number).collect::<Vec<_>>()).await?;
-            tasks.retain_mut(|task| {
-                let logged = change.step.events.len();
-                task.apply_policy(actor, &mut change.step);
-                change.step.events.len() > logged
-            });
-            change.save(tasks).await?;
-        }
+        let mut change = group.change(reader.board).await?;
+        let tasks = change.board().record.counts.get(column).copied().unwrap_or_default() as usize;
+        let found = scan(change.db(), reader, Source::Column(*column), None, tasks, |task| Some(task.id.number)).await?;
+        numbers.extend(found.into_iter().map(|(_, number)| number));
+    }
+    for page in numbers.chunks(limits::PAGE) {
+        let mut change = group.change(reader.board).await?;
+        let mut tasks = change.load_all(page.to_vec()).await?;
+        tasks.retain_mut(|task| {
+            let logged = change.step.events.len();
+            rule(task, &mut change.step);
+            change.step.events.len() > logged
+        });
+        change.save(tasks).await?;
     }
     Ok(())
 }

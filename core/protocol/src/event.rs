@@ -13,6 +13,8 @@ words! {
         /// Its column changed through another task.
         TaskMoved = "task.moved",
         ReviewRequired = "task.review_required",
+        /// Its owner or an assignee can no longer work on the board.
+        TaskHandedOn = "task.handed_on",
         TaskRetried = "task.retried",
         TaskPassed = "task.passed",
         TaskCommented = "task.commented",
@@ -43,7 +45,7 @@ answers! {
         pub seq: i64,
         pub at: Timestamp,
         pub kind: EventKind,
-        /// Null when a lease ran out.
+        /// Null for what follows from something else, such as a lease running out.
         pub actor: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub task: Option<TaskId>,

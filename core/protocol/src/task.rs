@@ -55,6 +55,7 @@ words! {
     pub enum UnmetCode {
         RunsActive = "runs_active",
         RunsMissing = "runs_missing",
+        DependenciesOpen = "dependencies_open",
         ChecksUnverified = "checks_unverified",
         ItemsUndecided = "items_undecided",
         RecheckPending = "recheck_pending",
@@ -133,6 +134,8 @@ answers! {
         pub manage: bool,
         /// You can give its items their dispositions now.
         pub decide: bool,
+        /// A retry would end its stall.
+        pub retry: bool,
         /// The approvals that you can give.
         pub approve_as: Vec<Approver>,
         /// Your active run.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use countersign_protocol::rules::{Directory, Member};
+use countersign_protocol::rules::{Actor, Directory, Member};
 use countersign_protocol::{ActorKind, BoardKey, Code, Problem, Profile, Role, name_key};
 use countersign_store::{Db, Error, Json, values};
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,11 @@ impl Account {
 
     pub fn role(&self, board: BoardKey) -> Option<Role> {
         if self.operator { Some(Role::Maintainer) } else { self.roles.get(&board).copied() }
+    }
+
+    pub fn on(&self, board: BoardKey, in_person: bool) -> Option<Actor> {
+        let Profile { name, kind, harness, operator, capabilities, .. } = self.profile();
+        Some(Actor { board, name, kind, harness, role: self.role(board)?, operator, in_person, capabilities })
     }
 
     /// A person is a harness of their own. No slug has a colon, so no agent can share it.

@@ -48,9 +48,7 @@ impl Caller {
 
     /// A board that the caller is not on looks like one that doesn't exist.
     pub(crate) fn on(&self, board: BoardKey) -> Result<Actor, Problem> {
-        let role = self.role(board).ok_or_else(|| Problem::not_found(format_args!("board {board}")))?;
-        let Profile { name, kind, harness, operator, capabilities, .. } = self.profile();
-        Ok(Actor { board, name, kind, harness, role, operator, in_person: self.is_in_person(), capabilities })
+        self.account.on(board, self.is_in_person()).ok_or_else(|| Problem::not_found(format_args!("board {board}")))
     }
 
     pub(super) fn is_in_person(&self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use countersign_protocol::{BoardKey, Code, EventKind, Problem, Profile, Role};
 
 use super::{Account, Caller, SETTINGS_PAGE, passwords};
-use crate::storage::{Group, Lane};
+use crate::storage::{BoardRecord, Group, Lane};
 use crate::{Board, Stop, boards, read};
 
 impl Board {
@@ -76,10 +76,12 @@ impl Board {
         self.write(Lane::Installation, None, (caller.name().to_owned(), person.name), |group, (by, name)| {
             Box::pin(async move {
                 let mut person = Account::require(&mut group.db, name).await?;
+                // The person goes first, so that their agents' tasks are not handed to them.
+                group.remove(by, &mut person).await?;
                 for mut agent in agents_of(group, name).await? {
                     group.remove(by, &mut agent).await?;
                 }
-                group.remove(by, &mut person).await
+                Ok(())
             })
         })
         .await
@@ -129,6 +131,7 @@ impl Group {
         account: &mut Account,
         roles: BTreeMap<BoardKey, Role>,
     ) -> Result<(), Stop> {
+        let stored = Account::find(&mut self.db, &account.name).await?;
         let before = std::mem::replace(&mut account.roles, roles);
         account.save(&mut self.db).await?;
         self.access_changed = true;
@@ -140,7 +143,24 @@ impl Group {
             };
             boards::log(self, key, EventKind::MemberChanged, by, detail).await?;
         }
+        let Some(stored) = stored else { return Ok(()) };
+        for BoardRecord { key, .. } in BoardRecord::all(&mut self.db).await? {
+            if stored.role(key) >= Some(Role::Member) && account.role(key) < Some(Role::Member) {
+                self.hand_on(key, account, by).await?;
+            }
+        }
         Ok(())
+    }
+
+    /// The heir is whoever registered the leaver, or else whoever made the change, or else an operator.
+    async fn hand_on(&mut self, board: BoardKey, leaver: &Account, by: &str) -> Result<(), Stop> {
+        let registrar = leaver.agent.as_ref().map(|agent| agent.by.as_str());
+        let accounts = Account::all(&mut self.db).await?;
+        let able = accounts.iter().filter_map(|account| account.on(board, false)).filter(|it| it.role >= Role::Member);
+        let Some(heir) = able.max_by_key(|it| (Some(it.name.as_str()) == registrar, it.name == by, it.operator)) else {
+            return Ok(());
+        };
+        boards::revise_unfinished(self, &heir, |task, step| task.do_without(&leaver.name, &heir, step)).await
     }
 
     pub(super) async fn remove(&mut self, by: &str, account: &mut Account) -> Result<(), Stop> {

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use countersign_protocol::rules::Clock;
 use countersign_protocol::{BoardInfo, BoardKey, Column, Problem, ReviewPolicy, Role, Timestamp};
-use countersign_store::{Db, values};
+use countersign_store::{Db, Error, values};
 use serde::{Deserialize, Serialize};
 
 use crate::Stop;
@@ -28,6 +28,11 @@ pub struct BoardRow {
 }
 
 impl BoardRecord {
+    /// By key.
+    pub async fn all(db: &mut Db) -> Result<Vec<Self>, Error> {
+        db.records("SELECT record FROM boards ORDER BY key", vec![]).await
+    }
+
     pub fn info(&self, role: Role) -> BoardInfo {
         let Self { key, name, review_policy, seq, mut counts, .. } = self.clone();
         counts.retain(|_, count| *count > 0);

@@ -7,6 +7,8 @@ use countersign_store::{Db, Error, Value, values};
 use super::as_seen_by;
 use super::search::first_row_id;
 
+const MOST_AT_ONCE: usize = 1024;
+
 pub enum Source<'a> {
     All,
     Column(Column),
@@ -72,7 +74,7 @@ pub async fn scan<T>(
         after if is_search => after.unwrap_or(0).clamp(0, u32::MAX.into()),
         after => after.unwrap_or(i64::MIN),
     };
-    let (mut found, mut batch) = (Vec::new(), wanted);
+    let (mut found, mut batch) = (Vec::new(), wanted.min(MOST_AT_ONCE));
     while found.len() < wanted {
         let rows = db.rows(sql, [values![reader.board.as_str(), position, batch as i64], key.clone()].concat()).await?;
         let mut records = rows.iter().map(|row| row.json(0)).collect::<Result<Vec<TaskRecord>, _>>()?;
@@ -87,7 +89,7 @@ pub async fn scan<T>(
         if rows.len() < batch {
             break;
         }
-        batch = (batch * 8).min(1024);
+        batch = (batch * 8).min(MOST_AT_ONCE);
     }
     Ok(found)
 }

@@ -121,3 +121,22 @@ async fn a_board_that_you_are_not_on_looks_like_one_that_does_not_exist() {
     assert_eq!(world.agent(&neighbour, "agent").await.unwrap().boards, [world.key]);
     refused(world.edit_agent(&agent, "agent", input(json!({"capabilities": ["all"]}))).await, Code::Forbidden);
 }
+
+#[tokio::test]
+async fn nothing_is_left_waiting_for_someone_who_has_gone() {
+    let world = World::new().await;
+    let person = world.person("person", Role::Member).await;
+    let agent = input(json!({"name": "leaver", "harness": "h", "boards": [world.key]}));
+    let token = world.register_agent(&person, agent).await.unwrap().token.unwrap();
+    let (leaver, [other]) = (world.authenticate_token(&token).await.unwrap(), world.agents(["other"]).await);
+    let owned = world.add(&leaver, json!({})).await;
+    let assigned = world.add(&world.operator, json!({"assignees": ["leaver"]})).await;
+    let held = world.take(&leaver, world.add(&world.operator, json!({})).await).await.task;
+
+    world.retire_agent(&world.operator, "leaver").await.unwrap();
+    assert_eq!(world.get(owned).await.owner, "person");
+    world.take(&other, assigned).await;
+    world.take(&other, held).await;
+    world.set_role(&world.operator, world.key, "person", Some(Role::Viewer)).await.unwrap();
+    assert_eq!(world.get(owned).await.owner, "operator");
+}

@@ -162,3 +162,27 @@ async fn only_a_person_waives_a_review_or_cancels_one_that_matters() {
     let waiver = world.close(&world.operator, task, waive()).await.unwrap().waiver.unwrap();
     assert_eq!((waiver.by.as_str(), waiver.reason.as_str()), ("operator", "The release can't wait"));
 }
+
+#[tokio::test]
+async fn a_dependency_added_after_the_submission_still_comes_first() {
+    let world = World::new().await;
+    let operator = &world.operator;
+    let [task, late] = [world.add(operator, json!({})).await, world.add(operator, json!({})).await];
+    world.work(operator, task).await;
+    assert_eq!(unmet(&world.edit(operator, task, json!({"depends_on": [late]})).await.unwrap()), ["dependencies_open"]);
+    refused(world.close(operator, task, none()).await, Code::CloseBlocked);
+    world.work(operator, late).await;
+    world.close(operator, late, none()).await.unwrap();
+    world.close(operator, task, none()).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_review_under_way_cannot_come_to_wait_for_work_that_may_later_need_it() {
+    let world = World::new().await;
+    let [owner, worker, reviewer] = world.agents(["owner", "worker", "reviewer"]).await;
+    let task = world.add(&owner, json!({})).await;
+    world.work(&worker, task).await;
+    let review = world.add_review(&owner, task, json!({"total_run_limit": 2})).await;
+    world.take(&reviewer, review).await;
+    refused(world.edit(&owner, review, json!({"depends_on": [task]})).await, Code::DependencyCycle);
+}

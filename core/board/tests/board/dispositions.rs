@@ -211,3 +211,44 @@ async fn an_agents_own_fix_counts_once_the_work_has_changed() {
     assert_eq!(closed.recheck(1, corrected).await.unwrap().status, Settled);
     assert_eq!(closed.world.artifact(&closed.owner, closed.run.task, &text::sha256("49.5%")).await.unwrap(), "49.5%");
 }
+
+#[tokio::test]
+async fn a_closed_subject_does_not_excuse_an_unchanged_open_one() {
+    let world = World::new().await;
+    let [author, reviewer] = world.agents(["author", "reviewer"]).await;
+    let [old, new] = [world.add(&world.operator, json!({})).await, world.add(&author, json!({})).await];
+    world.work(&author, old).await;
+    world.close(&world.operator, old, none()).await.unwrap();
+    world.work(&author, new).await;
+    let review = world.add(&author, json!({"kind": "review", "subjects": [old, new]})).await;
+    let item = world.review(&reviewer, review, json!([finding("Wrong")])).await.item(1);
+    world.decide(&author, item, input(json!({"action": "fix", "note": "n"}))).await.unwrap();
+    let junk = json!({"passed": true, "evidence": "e", "artifacts": [{"name": "junk", "text": "t"}]});
+    assert_eq!(world.recheck(&author, item, input(junk)).await.unwrap().status, RecheckPending);
+}
+
+#[tokio::test]
+async fn a_submission_that_came_and_went_leaves_the_review_outdated() {
+    let world = World::new().await;
+    let [author, helper, reviewer] = world.agents(["author", "helper", "reviewer"]).await;
+    let task = world.add(&author, json!({})).await;
+    world.work(&author, task).await;
+    let review = world.add_review(&author, task, json!({})).await;
+    let item = world.review(&reviewer, review, json!([finding("Wrong")])).await.item(1);
+    world.edit(&author, task, json!({"total_run_limit": 2})).await.unwrap();
+    world.return_run(&author, world.work(&helper, task).await, "No".into()).await.unwrap();
+    world.edit(&author, task, json!({"total_run_limit": 1})).await.unwrap();
+    world.decide(&author, item, input(json!({"action": "fix", "note": "n"}))).await.unwrap();
+    world.recheck(&author, item, input(json!({"passed": true, "evidence": "e"}))).await.unwrap();
+    world.close(&author, review, none()).await.unwrap();
+    assert_eq!(unmet(&world.get(task).await), ["review_needed"]);
+}
+
+#[tokio::test]
+async fn a_cancelled_review_says_why_its_unapproved_follow_up_is_stuck() {
+    let it = reviewed(false, json!([protocol_finding()])).await;
+    let item = it.decide(1, json!({"action": "track", "follow_up": {"title": "t", "done_when": "d"}})).await.unwrap();
+    it.world.cancel(&it.world.operator, it.run.task, none()).await.unwrap();
+    let published = it.world.publish(&it.owner, item.disposition.unwrap().follow_up.unwrap().id, none()).await;
+    assert!(refused(published, Code::ApprovalRequired).detail.contains("can only be cancelled"));
+}

@@ -23,6 +23,11 @@ async fn the_turn_passes_from_worker_to_reviewer_to_owner() {
     world.decide(&owner, item, input(json!({"action": "fix", "note": "n"}))).await.unwrap();
     assert_eq!(turns().await, [vec![(Recheck, review)], vec![(Fix, review)], vec![]]);
     world.return_run(&worker, run, none()).await.unwrap();
+    let run = world.work(&worker, task).await;
+    assert_eq!(turns().await, [vec![(Recheck, review)], vec![], vec![]]);
+    world.recheck(&owner, item, input(json!({"passed": false, "evidence": "e"}))).await.unwrap();
+    assert_eq!(turns().await, [vec![(Recheck, review)], vec![(Fix, review)], vec![]]);
+    world.return_run(&worker, run, none()).await.unwrap();
     world.work(&worker, task).await;
     world.recheck(&owner, item, input(json!({"passed": true, "evidence": "e"}))).await.unwrap();
     assert_eq!(turns().await, [vec![(Close, review)], vec![], vec![]]);

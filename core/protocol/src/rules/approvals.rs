@@ -3,7 +3,7 @@
 use super::dispositions::approval_required;
 use super::{Actor, FollowUpChange, Step, TaskRecord};
 use crate::text::given;
-use crate::{Approver, Code, ItemChange, ItemId, ItemStatus, Problem, Role, Ruling};
+use crate::{Approver, Code, ItemChange, ItemId, ItemStatus, Problem, Role, Ruling, TaskState};
 
 impl Actor {
     pub(super) fn is(&self, approver: Approver) -> bool {
@@ -58,6 +58,12 @@ impl TaskRecord {
     /// Whether an item's follow-up may be published.
     pub(super) fn release_follow_up(&self, id: ItemId) -> Result<(), Problem> {
         if self.item_standings().get(&id).is_some_and(|standing| standing.status == ItemStatus::AwaitingApproval) {
+            if self.state == TaskState::Cancelled {
+                return Err(Code::ApprovalRequired.because(format!(
+                    "{} was cancelled before {id} was approved, so its follow-up can only be cancelled.",
+                    self.id
+                )));
+            }
             return Err(approval_required(id, "publish its follow-up"));
         }
         if self.is_blind() {

@@ -135,7 +135,7 @@ impl TaskRecord {
                 .then(|| (InboxReason::Decide, "The submission needs a review. Ask for one, or return it.".into()))
         } else {
             let stall = self.stall().filter(|_| !self.is_fully_submitted())?;
-            Some((InboxReason::Stalled, format!("{stall}. Retry, edit or cancel it.")))
+            Some((InboxReason::Stalled, format!("{stall}. You can {}.", self.ways_out())))
         }
     }
 
@@ -143,11 +143,10 @@ impl TaskRecord {
     fn fixes_asked(&self) -> (Names, usize) {
         let (mut fixers, mut fixes) = (Names::new(), 0);
         for ((id, item), standing) in self.items.iter().zip(self.item_standings().values()) {
-            let to_fix = item.decision.as_ref().is_some_and(|decision| decision.action == Action::Fix);
-            if to_fix
-                && standing.status == ItemStatus::RecheckPending
-                && !self.subjects.keys().any(|subject| self.was_resubmitted(*subject, *id))
-            {
+            let Some(fix) = item.decision.as_ref().filter(|decision| decision.action == Action::Fix) else { continue };
+            let answered = self.subjects.keys().any(|subject| self.was_resubmitted(*subject, *id))
+                && fix.failed_at != Some(self.subject_submissions());
+            if standing.status == ItemStatus::RecheckPending && !answered {
                 fixes += 1;
             }
         }

@@ -66,10 +66,8 @@ impl TaskRecord {
             return Err(Code::NotClaimable.because(format!("{id} is a draft. {} must publish it first.", self.owner)));
         }
         if let Some(stall) = self.stall() {
-            let owner = &self.owner;
-            return Err(
-                Code::NotClaimable.because(format!("{id} is stalled. {stall}. {owner} must retry, edit or cancel it."))
-            );
+            let (owner, act) = (&self.owner, self.ways_out());
+            return Err(Code::NotClaimable.because(format!("{id} is stalled. {stall}. {owner} must {act}.")));
         }
         if let Some(wait) = self.blocked() {
             return Err(Code::NotClaimable.because(format!("{id} is waiting. {wait} first.")));

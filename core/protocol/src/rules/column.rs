@@ -54,6 +54,17 @@ impl TaskRecord {
         cancelled.map(|(number, _)| self.linked(number)).collect()
     }
 
+    /// What the owner of a stalled task can do about it.
+    pub(super) fn ways_out(&self) -> &'static str {
+        if self.subjects.values().any(|subject| subject.state == Some(TaskState::Cancelled)) {
+            "close or cancel it"
+        } else if self.cancelled_prerequisites().is_empty() {
+            "retry, edit or cancel it"
+        } else {
+            "edit or cancel it"
+        }
+    }
+
     pub(super) fn stall(&self) -> Option<String> {
         let cancelled = self.cancelled_prerequisites();
         if !cancelled.is_empty() {
@@ -62,11 +73,15 @@ impl TaskRecord {
         (self.lost_runs >= self.attempt_limit).then(|| format!("Lost {}", count(self.lost_runs, "run")))
     }
 
+    pub(super) fn unclosed_dependencies(&self) -> impl Iterator<Item = TaskId> {
+        let unclosed = self.dependencies.iter().filter(|(_, state)| **state != Some(TaskState::Closed));
+        unclosed.map(|(number, _)| self.linked(number))
+    }
+
     fn wait(&self) -> Option<String> {
         let closed = Some(TaskState::Closed);
-        let to_close = self.dependencies.iter().filter(|(_, state)| **state != closed).map(|(number, _)| number);
         let to_submit = self.subjects.iter().filter(|(_, subject)| subject.state != closed && !subject.fully_submitted);
-        let to_close = listed(to_close.map(|number| self.linked(number)));
+        let to_close = listed(self.unclosed_dependencies());
         let to_submit = listed(to_submit.map(|(number, _)| self.linked(number)));
         match (to_close.is_empty(), to_submit.is_empty()) {
             (true, true) => None,

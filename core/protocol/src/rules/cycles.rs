@@ -28,10 +28,10 @@ impl Moment {
                 dependencies.chain(task.subjects.keys().copied().map(Self::Submit)).collect()
             }
             Self::Close(number) => {
-                // A draft counts already, so that publishing it can't make a loop.
+                // A draft counts already, and so does a review of work that needs none yet, so that
+                // neither publishing nor a rising need can make a loop.
                 let blocking = task.reviews.iter().filter(|(_, review)| {
-                    (review.state == TaskState::Draft && review.blocks_close)
-                        || (review.holds_close() && task.needs_review.is_some())
+                    (review.state == TaskState::Draft && review.blocks_close) || review.holds_close()
                 });
                 blocking.map(|(number, _)| Self::Close(*number)).chain([Self::Submit(number)]).collect()
             }

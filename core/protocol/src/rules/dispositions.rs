@@ -91,9 +91,10 @@ impl TaskRecord {
         });
         let entry =
             ItemChange::Recheck { passed, evidence: new.evidence.clone(), artifacts: step.keep(&new.artifacts) };
+        let failed_at = (!passed).then(|| self.subject_submissions());
         self.amend(actor, id, entry, step, |item| {
             if let Some(decision) = &mut item.decision {
-                decision.passed_recheck = recheck;
+                (decision.passed_recheck, decision.failed_at) = (recheck, failed_at);
             }
         });
         Ok(())

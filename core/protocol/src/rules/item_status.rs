@@ -83,15 +83,19 @@ impl TaskRecord {
             .iter()
             .filter(|(_, subject)| agents.iter().any(|agent| subject.authors.contains(*agent)))
             .collect();
-        let corrected = own.iter().any(|(number, subject)| {
-            self.was_resubmitted(**number, id) || (subject.state == Some(TaskState::Closed) && recheck.has_artifacts)
-        });
+        // Artifacts stand in only where nothing can be resubmitted: a closed subject must not excuse an open one.
+        let corrected = own.iter().any(|(number, _)| self.was_resubmitted(**number, id))
+            || (recheck.has_artifacts && own.iter().all(|(_, subject)| subject.state == Some(TaskState::Closed)));
         (!own.is_empty() && !corrected).then(|| {
             format!(
                 "An agent's fix of its own work counts once {} is resubmitted or, if that is closed, the recheck carries the corrected artifacts.",
                 listed(own.iter().map(|(number, _)| self.linked(number)))
             )
         })
+    }
+
+    pub(super) fn subject_submissions(&self) -> u32 {
+        self.subjects.values().map(|subject| subject.work.submission_count).sum()
     }
 
     /// Whether a subject has had a submission since the item's run was claimed.

@@ -13,6 +13,7 @@ mod claim;
 mod close;
 mod column;
 mod cycles;
+mod departure;
 mod dispositions;
 mod edit;
 mod item_status;

@@ -132,9 +132,10 @@ impl TaskRecord {
         let cancelled = self.cancelled_prerequisites();
         if !cancelled.is_empty() {
             return Err(Code::NotClaimable.because(format!(
-                "A retry won't help: {} needs {}, which was cancelled. Edit it or cancel it.",
+                "A retry won't help: {} needs {}, which was cancelled. You can {}.",
                 self.id,
-                listed(cancelled)
+                listed(cancelled),
+                self.ways_out()
             )));
         }
         self.lost_runs = 0;

@@ -187,6 +187,8 @@ stored! {
         pub duplicate_of: Option<ItemId>,
         pub follow_up: Option<u32>,
         pub passed_recheck: Option<Recheck>,
+        /// How many submissions the subjects had had when a recheck last failed.
+        pub failed_at: Option<u32>,
         /// The areas that it had when it was approved.
         pub approved_areas: Option<BTreeSet<ProtocolArea>>,
     }

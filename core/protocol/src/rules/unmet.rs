@@ -47,6 +47,11 @@ impl TaskRecord {
             let who = if self.is_review() { "reviewer" } else { "worker" };
             format!("{} must still claim and submit.", count(missing, who))
         });
+        // Until then a claim waits for them. This catches one that was added after the submission.
+        let unclosed = || self.unclosed_dependencies().filter(|_| self.is_fully_submitted());
+        add(UnmetCode::DependenciesOpen, unclosed().count(), &|| {
+            format!("{} must be closed first, or taken off its dependencies.", listed(unclosed()))
+        });
         let unverified = (0..self.checks.len() as i64).filter(|index| !verified.contains(index)).count();
         add(UnmetCode::ChecksUnverified, unverified, &|| {
             format!("{owner} must verify {}.", count(unverified, "check"))
@@ -97,10 +102,9 @@ impl TaskRecord {
         self.slots().any(|run| self.has_changed_since(run))
     }
 
+    /// A submission that came and went counts too, or an agent could pass it off as its fix.
     pub(super) fn has_changed_since(&self, run: &RunRecord) -> bool {
-        self.subjects
-            .iter()
-            .any(|(number, subject)| run.saw.get(number).is_none_or(|saw| saw.runs != subject.work.runs))
+        self.subjects.iter().any(|(number, subject)| run.saw.get(number) != Some(&subject.work))
     }
 
     /// Raises the need for a review to what the board's policy asks of this task.

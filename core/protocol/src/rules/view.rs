@@ -62,6 +62,7 @@ impl TaskRecord {
         Standing {
             manage: self.is_managed_by(reader),
             decide,
+            retry: self.manage(reader).is_ok() && self.stall().is_some() && self.cancelled_prerequisites().is_empty(),
             approve_as: Approver::ALL
                 .iter()
                 .copied()

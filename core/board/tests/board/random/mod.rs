@@ -18,7 +18,7 @@ use crate::world::*;
 use moves::Dice;
 use referee::Referee;
 
-const MOVES: usize = 90;
+const MOVES: usize = 110;
 
 fn setting(name: &str, default: u32) -> u32 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

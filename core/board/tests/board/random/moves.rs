@@ -60,14 +60,19 @@ async fn attempt(world: &World, players: &[Caller], referee: &mut Referee, dice:
         actor = dice.prefer(players, |player| player.name() == name).unwrap_or(actor);
         actor
     };
-    let (actor, answer) = match dice.below(100) {
+    // Half the time a game takes a step toward a close, or few would ever get there.
+    let throw = if dice.one_in(2) { dice.pick([16, 38, 60, 72, 77, 81])? } else { dice.below(100) };
+    let (actor, answer) = match throw {
         0..8 if unfinished < 2 => {
             let depends_on = Vec::from_iter(dice.pick(&tasks).filter(|_| dice.one_in(6)).map(|task| task.id));
             let task = json!({"title": "Work", "total_run_limit": 1 + usize::from(dice.one_in(6)), "depends_on": depends_on, "draft": dice.one_in(10)});
             (actor, json!(world.create_task(actor, world.key, input(task)).await))
         }
         8..16 if unfinished < 4 => {
-            let subject = dice.prefer(&tasks, |task| task.kind == TaskKind::Work && task.state == TaskState::Open)?;
+            let in_review = |task: &Task| tasks.iter().any(|it| it.state == TaskState::Open && it.subjects == [task.id]);
+            let subject = dice.prefer(&tasks, |task| {
+                task.kind == TaskKind::Work && task.state == TaskState::Open && !in_review(task)
+            })?;
             let mut review =
                 json!({"title": "Review", "kind": "review", "subjects": [subject.id], "blocks_close": dice.one_in(2)});
             review["total_run_limit"] = json!(1 + dice.below(2));

@@ -30,7 +30,7 @@ pub struct Referee {
     owners: BTreeMap<TaskId, BTreeSet<String>>,
     needs: BTreeMap<TaskId, ReviewNeed>,
     /// What each review run's subjects held when it was claimed.
-    saw: BTreeMap<RunId, Vec<RunId>>,
+    saw: BTreeMap<RunId, Vec<(RunId, bool)>>,
     /// Blind text number N is `secretNx`. Each has its review, and its reviewer unless the owner wrote it.
     secrets: Vec<(TaskId, Option<String>)>,
 }
@@ -90,8 +90,10 @@ impl Referee {
         self.check_events(&world.board(&world.operator, world.key).await.unwrap());
     }
 
-    fn current_work(&self, review: &Task) -> Vec<RunId> {
-        review.subjects.iter().flat_map(|subject| self.tasks[subject].submissions().map(|run| run.id)).collect()
+    /// Every submission that the subjects have had, and whether it was returned.
+    fn current_work(&self, review: &Task) -> Vec<(RunId, bool)> {
+        let runs = review.subjects.iter().flat_map(|subject| &self.tasks[subject].runs);
+        runs.filter(|run| run.state == RunState::Submitted).map(|run| (run.id, run.returned)).collect()
     }
 
     /// Works out for itself who has owned a task, what it needs, and what its reviewers saw.
