@@ -10,6 +10,7 @@ mod board;
 mod fleet;
 mod forms;
 mod frame;
+mod gateway;
 mod inbox;
 mod review;
 #[cfg(feature = "ssr")]
@@ -24,12 +25,17 @@ use leptos_router::path;
 #[cfg(feature = "ssr")]
 pub use server::{Assets, Site, StartExample, shell};
 
+/// The server functions that take files, and so a larger body than the rest.
+pub const UPLOADS: [&str; 1] = [<gateway::CreateAnalysis as leptos::server_fn::ServerFn>::PATH];
+
 /// What nearly every file of this crate needs.
 mod prelude {
-    pub use countersign_protocol::text::{count, listed};
+    pub use countersign_protocol::text::{count, grouped, listed, seconds};
     pub use countersign_protocol::*;
     // Named, because Leptos has its own of each.
-    pub use countersign_protocol::{Action, Event, Submission};
+    #[cfg(feature = "ssr")]
+    pub use countersign_protocol::Submission;
+    pub use countersign_protocol::{Action, Event};
     pub use leptos::prelude::*;
     pub use serde::{Deserialize, Serialize};
 
@@ -56,6 +62,9 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/boards/:key") view=board::BoardRoute />
                 <Route path=path!("/boards/:key/activity") view=activity::ActivityRoute />
                 <Route path=path!("/boards/:key/new") view=task::NewTaskRoute />
+                <Route path=path!("/boards/:key/new-analysis") view=gateway::NewAnalysisRoute />
+                <Route path=path!("/tasks/:id/preview") view=gateway::PreviewRoute />
+                <Route path=path!("/gateway") view=gateway::StatusRoute />
                 <Route path=path!("/tasks/:id") view=task::TaskRoute />
                 <Route path=path!("/tasks/:id/edit") view=task::EditTaskRoute />
                 <Route path=path!("/fleet") view=fleet::FleetRoute />

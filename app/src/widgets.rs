@@ -69,10 +69,10 @@ pub fn Panel(
 
 pub fn duration(milliseconds: i64) -> String {
     match milliseconds.max(0) / 1000 {
-        seconds @ ..60 => format!("{seconds} s"),
-        seconds @ ..3_600 => format!("{} min", seconds / 60),
-        seconds @ ..172_800 => format!("{} h", seconds / 3_600),
-        seconds => format!("{} days", seconds / 86_400),
+        whole @ ..60 => format!("{whole} s"),
+        whole @ ..3_600 => format!("{} min", whole / 60),
+        whole @ ..172_800 => format!("{} h", whole / 3_600),
+        whole => format!("{} days", whole / 86_400),
     }
 }
 

@@ -3,6 +3,8 @@ import { Person } from "./person.ts";
 import { Server } from "./server.ts";
 
 interface Fixtures {
+  /** The variables that the server starts with. */
+  serverEnv: Record<string, string>;
   server: Server;
   /** Someone new, in a browser context of their own. The test fails on any error in their console. */
   visitor: (name: string, options?: BrowserContextOptions) => Promise<Person>;
@@ -15,8 +17,12 @@ interface Fixtures {
 }
 
 export const test = base.extend<Fixtures>({
-  server: async ({}, use) => {
-    const server = await Server.start();
+  serverEnv: async ({}, use) => {
+    await use({});
+  },
+
+  server: async ({ serverEnv }, use) => {
+    const server = await Server.start(serverEnv);
     await use(server);
     await server.remove();
   },

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
-const binary = process.env.COUNTERSIGN_BINARY ?? join(import.meta.dirname, "../../target/debug/countersign");
+export const binary = process.env.COUNTERSIGN_BINARY ?? join(import.meta.dirname, "../../target/debug/countersign");
 
 /** The real binary, on an empty data directory and a free port. */
 export class Server {
@@ -14,10 +14,13 @@ export class Server {
   setUpLink = "";
   #process?: ChildProcess;
 
-  private constructor(private readonly data: string) {}
+  private constructor(
+    private readonly data: string,
+    private readonly env: Record<string, string>,
+  ) {}
 
-  static async start(): Promise<Server> {
-    const server = new Server(await mkdtemp(join(tmpdir(), "countersign-")));
+  static async start(env: Record<string, string>): Promise<Server> {
+    const server = new Server(await mkdtemp(join(tmpdir(), "countersign-")), env);
     server.setUpLink = await server.#serve("127.0.0.1:0", /http\S+\/join\/\w+/);
     server.url = new URL(server.setUpLink).origin;
     return server;
@@ -46,7 +49,7 @@ export class Server {
 
   async #serve(listen: string, ready: RegExp): Promise<string> {
     // No variable of the developer's may point this at a real database.
-    const child = spawn(binary, ["serve", "--data", this.data, "--listen", listen], { env: {}, stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn(binary, ["serve", "--data", this.data, "--listen", listen], { env: this.env, stdio: ["ignore", "pipe", "inherit"] });
     this.#process = child;
     for await (const line of createInterface(child.stdout)) {
       const match = ready.exec(line);

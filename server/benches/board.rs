@@ -1,6 +1,8 @@
-//! Times the release binary over HTTP, with default settings: `cargo bench -- [TASKS...]`.
+//! Times the release binary over HTTP, with default settings: `cargo bench --bench board -- [TASKS...]`.
 //!
 //! With `COUNTERSIGN_TEST_DATABASE` set, it runs on a new database of that PostgreSQL server.
+
+mod timing;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -11,6 +13,7 @@ use countersign_client::Client;
 use countersign_protocol::*;
 use countersign_store::Location;
 use countersign_store::scratch::Scratch;
+use timing::time;
 
 const SAMPLES: usize = 200;
 const AGENTS: usize = 64;
@@ -37,27 +40,13 @@ async fn main() -> Result<()> {
     let sizes: Vec<usize> = std::env::args().filter_map(|argument| argument.parse().ok()).collect();
     for tasks in if sizes.is_empty() { vec![10_000] } else { sizes } {
         let bench = Bench::start().await?;
-        println!("\n{:<28}{:>10}{:>10}", format!("{tasks} tasks"), "median", "p99");
+        timing::heading(&format!("{tasks} tasks"));
         bench.fill(tasks).await?;
         bench.one_client().await?;
         bench.many_clients().await?;
-        println!("{:<28}{:>7} MB", "server memory", bench.memory_kilobytes()? / 1024);
+        println!("{:<40}{:>7} MB", "server memory", bench.memory_kilobytes()? / 1024);
     }
     Ok(())
-}
-
-/// Calls `call` with 0, 1, 2 and so on, one after another, and prints how long it takes.
-async fn time<T, E>(name: &str, call: impl AsyncFn(usize) -> Result<T, E>) -> Result<Vec<T>, E> {
-    let (mut times, mut answers) = (Vec::new(), Vec::new());
-    for index in 0..SAMPLES {
-        let start = Instant::now();
-        answers.push(call(index).await?);
-        times.push(start.elapsed());
-    }
-    times.sort();
-    let milliseconds = |percent: usize| times[SAMPLES * percent / 100].as_secs_f64() * 1000.0;
-    println!("{name:<28}{:>7.2} ms{:>7.2} ms", milliseconds(50), milliseconds(99));
-    Ok(answers)
 }
 
 fn task(number: usize) -> NewTask {
@@ -160,27 +149,31 @@ impl Bench {
 
     async fn one_client(&self) -> Result<()> {
         let (owner, agent, key) = (&self.owner, &self.agents[0], self.key);
-        time("publish", async |index| owner.create_task(key, &task(index)).await).await?;
-        let runs = time("claim the next task", async |_| self.claim(agent).await).await?;
-        time("checkpoint", async |index| agent.checkpoint(runs[index].id, &"Read half of it".into()).await).await?;
-        time("submit", async |index| agent.submit(runs[index].id, &submission()).await).await?;
-        time("close", async |index| owner.close(runs[index].task, &Close::default()).await).await?;
-
-        time("read a task", async |index| agent.task(runs[index].task).await).await?;
-        let ready = TaskQuery { column: Some(Column::Ready), ..TaskQuery::default() };
-        time("list 100 tasks", async |_| agent.tasks(key, &ready).await).await?;
-        let search = |words: String| TaskQuery { q: Some(words), ..TaskQuery::default() };
-        time("search, a rare word", async |index| agent.tasks(key, &search(format!("shard{}", 500 + index))).await)
+        time("publish", SAMPLES, async |index| owner.create_task(key, &task(index)).await).await?;
+        let runs = time("claim the next task", SAMPLES, async |_| self.claim(agent).await).await?;
+        time("checkpoint", SAMPLES, async |index| agent.checkpoint(runs[index].id, &"Read half of it".into()).await)
             .await?;
-        time("search, a word in every task", async |_| agent.tasks(key, &search("island".into())).await).await?;
-        time("inbox, 100 entries", async |_| agent.inbox(&Following::default()).await).await?;
-        let tail = Following { after: Some((owner.board(key).await?.seq - 100).to_string()), ..Following::default() };
-        time("the last 100 events", async |_| agent.events(key, &tail).await).await?;
+        time("submit", SAMPLES, async |index| agent.submit(runs[index].id, &submission()).await).await?;
+        time("close", SAMPLES, async |index| owner.close(runs[index].task, &Close::default()).await).await?;
 
-        time("board page", async |_| self.page("/boards/B").await).await?;
-        time("task page", async |index| self.page(&runs[index].task.page()).await).await?;
-        time("activity page", async |_| self.page("/boards/B/activity").await).await?;
-        time("your-turn page", async |_| self.page("/inbox").await).await?;
+        time("read a task", SAMPLES, async |index| agent.task(runs[index].task).await).await?;
+        let ready = TaskQuery { column: Some(Column::Ready), ..TaskQuery::default() };
+        time("list 100 tasks", SAMPLES, async |_| agent.tasks(key, &ready).await).await?;
+        let search = |words: String| TaskQuery { q: Some(words), ..TaskQuery::default() };
+        time("search, a rare word", SAMPLES, async |index| {
+            agent.tasks(key, &search(format!("shard{}", 500 + index))).await
+        })
+        .await?;
+        time("search, a word in every task", SAMPLES, async |_| agent.tasks(key, &search("island".into())).await)
+            .await?;
+        time("inbox, 100 entries", SAMPLES, async |_| agent.inbox(&Following::default()).await).await?;
+        let tail = Following { after: Some((owner.board(key).await?.seq - 100).to_string()), ..Following::default() };
+        time("the last 100 events", SAMPLES, async |_| agent.events(key, &tail).await).await?;
+
+        time("board page", SAMPLES, async |_| self.page("/boards/B").await).await?;
+        time("task page", SAMPLES, async |index| self.page(&runs[index].task.page()).await).await?;
+        time("activity page", SAMPLES, async |_| self.page("/boards/B/activity").await).await?;
+        time("your-turn page", SAMPLES, async |_| self.page("/inbox").await).await?;
         Ok(())
     }
 
@@ -200,7 +193,7 @@ impl Bench {
         let start = Instant::now();
         futures_util::future::try_join_all(self.agents.iter().map(work)).await?;
         let each: Duration = start.elapsed() / (AGENTS * CYCLES_EACH * 4) as u32;
-        println!("{:<28}{:>7.0} writes/s", format!("{AGENTS} agents at once"), 1.0 / each.as_secs_f64());
+        println!("{:<40}{:>7.0} writes/s", format!("{AGENTS} agents at once"), 1.0 / each.as_secs_f64());
         Ok(())
     }
 

@@ -1,17 +1,14 @@
-//! What every request passes through: the checks that keep other sites out, and the size limit.
+//! What every request passes through: the checks that keep other sites out.
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use countersign_protocol::{Code, Problem, limits};
-use futures_util::StreamExt;
+use countersign_protocol::{Code, Problem};
 use url::Url;
 
 use crate::problem::document;
@@ -83,28 +80,4 @@ pub async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(default));
     }
     response
-}
-
-/// Reads a request's body, up to the limit.
-pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
-    let too_large = || {
-        Code::TooLarge
-            .because(format!("A request is limited to {} MiB. Send less at once.", limits::REQUEST_BYTES >> 20))
-    };
-    let declared_too_large = axum::body::HttpBody::size_hint(&body).lower() > limits::REQUEST_BYTES as u64;
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
-    while !declared_too_large && bytes.len() <= limits::REQUEST_BYTES {
-        match chunks.next().await {
-            Some(chunk) => {
-                bytes.extend_from_slice(&chunk.map_err(|_| Problem::invalid("body", "broke off before its end"))?)
-            }
-            None => return Ok(bytes.into()),
-        }
-    }
-    // Hanging up on a client that is still sending would lose the answer, so the rest is discarded
-    // for a moment.
-    tokio::spawn(tokio::time::timeout(Duration::from_secs(2), async move {
-        while let Some(Ok(_)) = chunks.next().await {}
-    }));
-    Err(too_large())
 }

@@ -2,6 +2,7 @@
 #![recursion_limit = "256"]
 
 mod api;
+mod body;
 pub mod cli;
 mod guard;
 mod problem;

@@ -1,12 +1,4 @@
-use std::process::ExitCode;
-
 #[tokio::main]
-async fn main() -> ExitCode {
-    match countersign::cli::run().await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("countersign: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+async fn main() -> std::process::ExitCode {
+    countersign::cli::run().await
 }

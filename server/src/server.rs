@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use axum::middleware::from_fn_with_state;
 use axum::serve::ListenerExt;
 use countersign_board::Board;
+use countersign_gateway::{Gateway, Setup};
 use countersign_store::{Location, Store};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -22,6 +23,7 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Server {
     pub board: Board,
+    pub gateway: Gateway,
     /// Where people reach it, without a closing slash.
     pub url: String,
     /// Where its own machine reaches it.
@@ -32,7 +34,16 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(storage: &Location, listen: SocketAddr, public_url: Option<&Url>) -> Result<Self> {
+    pub async fn start(
+        storage: &Location,
+        listen: SocketAddr,
+        public_url: Option<&Url>,
+        mut gateway: Setup,
+    ) -> Result<Self> {
+        gateway.check().map_err(anyhow::Error::msg)?;
+        if let Location::Sqlite(directory) = storage {
+            gateway.data_directory = Some(directory.clone());
+        }
         let listener = TcpListener::bind(listen)
             .await
             .with_context(|| format!("can't listen on {listen} (choose another with --listen)"))?;
@@ -42,21 +53,23 @@ impl Server {
         let local_url = local_url(listener.local_addr()?);
         let url = public_url.map_or(local_url.clone(), |url| url.origin().ascii_serialization());
         board.set_public_url(&url).await?;
-        let router = api::router(board.clone())
-            .merge(web::router(board.clone(), &url, local_url.clone()))
+        let gateway = Gateway::new(board.clone(), gateway);
+        let router = api::router(board.clone(), gateway.clone())
+            .merge(web::router(board.clone(), gateway.clone(), &url, local_url.clone()))
             .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));
 
         let stopping = CancellationToken::new();
         // Small answers and events must not wait for more to send with them.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving = axum::serve(listener, router).with_graceful_shutdown(stopping.clone().cancelled_owned());
-        Ok(Self { board, url, local_url, store, stopping, serving: tokio::spawn(serving.into_future()) })
+        Ok(Self { board, gateway, url, local_url, store, stopping, serving: tokio::spawn(serving.into_future()) })
     }
 
     pub async fn stop(self) {
         self.stopping.cancel();
         self.board.stop();
         let _ = tokio::time::timeout(GRACE, async {
+            self.gateway.stop().await;
             let _ = self.serving.await;
             self.store.close().await;
         })

@@ -13,14 +13,14 @@ pub fn card(card: Card) -> AnyView {
     }
     let active: Vec<&Slot> =
         card.slots.iter().filter(|slot| slot.state == RunState::Active).take(PIPS as usize).collect();
-    let blind = (card.blind && card.total_run_limit > 1 && !card.slots.is_empty()).then(|| {
+    let blind = (card.blind && !card.advisory && card.total_run_limit > 1 && !card.slots.is_empty()).then(|| {
         if card.total_run_limit == 2 { "Blind until both submit" } else { "Blind until all submit" }.to_owned()
     });
     let state = card.finished_at.map(|at| view! { <p class="quiet">{capitalized(card.state)}" "<Ago at /></p> });
     view! {
         <div class="top">
             <span class="id">{card.id.to_string()}</span>
-            {(card.kind == TaskKind::Review).then(|| chip("accent", "Review"))}
+            {(card.kind == TaskKind::Review).then(|| chip("accent", if card.advisory { "Advisory" } else { "Review" }))}
             {matches!(card.column, Column::Draft | Column::Stalled).then(|| column_chip(card.column))}
             {pips(&card)}
         </div>
@@ -64,11 +64,11 @@ fn pips(card: &Card) -> AnyView {
 
 fn holder(slot: &Slot) -> AnyView {
     let now = expect_context::<PageState>().now;
-    let (until, seconds) = (slot.lease_expires_at.unwrap_or_default(), slot.lease_seconds);
+    let (until, lease) = (slot.lease_expires_at.unwrap_or_default(), slot.lease_seconds);
     view! {
         <p>{slot.actor.clone()}" "{harness_chip(&slot.harness)}</p>
         {slot.last_checkpoint.as_ref().map(|note| view! { <p class="quiet checkpoint">{format!("“{note}”")}</p> })}
-        <progress max=seconds value=move || ((until.0 - now.get().0) / 1000).max(0) aria-hidden="true"></progress>
+        <progress max=lease value=move || ((until.0 - now.get().0) / 1000).max(0) aria-hidden="true"></progress>
         <p class="quiet"><LeaseLeft until /></p>
     }
     .into_any()

@@ -29,6 +29,7 @@ impl Page for BoardPage {
         let is_empty = part(data, |data| data.board.counts.is_empty());
         let search = list.as_ref().and_then(|list| list.query.q.clone());
         let is_list = list.is_some();
+        let has_gateway = page.nav.with_untracked(|nav| nav.as_ref().is_some_and(|nav| nav.has_gateway));
         view! {
             <header>
                 <Heading title=part(data, |data| data.board.name.clone()) />
@@ -39,6 +40,7 @@ impl Page for BoardPage {
                         <input type="search" name="q" value=search placeholder="Search tasks…" aria-label="Search tasks" />
                     </form>
                     <Show when=move || page.has_role(Role::Member)>
+                        {has_gateway.then(|| view! { <a class="button" href=format!("/boards/{key}/new-analysis")>"New analysis"</a> })}
                         <a class="button primary" href=format!("/boards/{key}/new")>"New task"</a>
                     </Show>
                 </div>

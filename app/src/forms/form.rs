@@ -2,6 +2,7 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use leptos::server_fn::ServerFn;
+use leptos::server_fn::codec::MultipartData;
 use leptos::task::spawn_local;
 use leptos_router::hooks::use_navigate;
 use wasm_bindgen::JsCast;
@@ -13,15 +14,27 @@ use crate::prelude::*;
 
 const DRAFT_DELAY: Duration = Duration::from_millis(400);
 
+type Sending = Pin<Box<dyn Future<Output = Sent>>>;
+
 /// A server function that takes a form.
 #[derive(Clone, Copy)]
 pub struct Endpoint {
     path: &'static str,
-    call: fn(Fields) -> Pin<Box<dyn Future<Output = Sent>>>,
+    has_files: bool,
+    call: fn(Fields, &HtmlFormElement) -> Sending,
 }
 
 pub fn to<F: ServerFn<Output = Done, Error = Failure> + From<Fields> + 'static>() -> Endpoint {
-    Endpoint { path: F::PATH, call: |fields| Box::pin(F::from(fields).run_on_client()) }
+    Endpoint { path: F::PATH, has_files: false, call: |fields, _| Box::pin(F::from(fields).run_on_client()) }
+}
+
+/// For a form with a [`Files`] input. List its function in `UPLOADS` too.
+pub fn upload_to<F: ServerFn<Output = Done, Error = Failure> + From<MultipartData> + 'static>() -> Endpoint {
+    Endpoint {
+        path: F::PATH,
+        has_files: true,
+        call: |_, form| Box::pin(F::from(FormData::new_with_form(form).expect("it is a form").into()).run_on_client()),
+    }
 }
 
 #[server(prefix = "/fn", endpoint = "keep_draft")]
@@ -134,7 +147,7 @@ pub fn Form(
         stop_timer();
         let (id, navigate) = (state.id.get_value(), navigate.clone());
         spawn_local(async move {
-            let result = (action.call)(typed).await.map_err(|failure| failure.0);
+            let result = (action.call)(typed, &form).await.map_err(|failure| failure.0);
             // The event that this caused may have removed the form, or the person may have left.
             page.drafts.try_update_value(|drafts| result.is_ok().then(|| drafts.remove(&id)));
             busy.try_set(false);
@@ -159,7 +172,7 @@ pub fn Form(
     };
 
     view! {
-        <form method="post" action=action.path class=class aria-busy=move || busy.get().to_string() on:submit=submit on:input=edit>
+        <form method="post" action=action.path enctype=action.has_files.then_some("multipart/form-data") class=class aria-busy=move || busy.get().to_string() on:submit=submit on:input=edit>
             {envelope.into_iter().map(|(name, value)| view! { <input type="hidden" name=html_name(&name) value=value /> }).collect_view()}
             {afresh(move || drawing.get(), move || {
                 provide_context(state);

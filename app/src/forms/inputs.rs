@@ -85,6 +85,15 @@ pub fn TextArea(
     control.labelled(label, hint, input.into_any())
 }
 
+/// Files can be picked, or dropped on it. Put it last: what comes before it is kept if a file is refused.
+#[component]
+pub fn Files(label: &'static str, hint: &'static str) -> impl IntoView {
+    let control = Control::new("files".into());
+    let Control { id, name, .. } = control.clone();
+    let input = view! { <input type="file" multiple id=id name=name aria-invalid=control.invalid() aria-describedby=control.help_id() /> };
+    control.labelled(label, hint, input.into_any())
+}
+
 #[component]
 pub fn Select(
     #[prop(into)] name: String,

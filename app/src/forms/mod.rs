@@ -8,10 +8,12 @@ mod inputs;
 mod outcome;
 mod rows;
 
-pub use form::{Confirm, Form, to};
+pub use form::{Confirm, Form, to, upload_to};
 pub use inputs::*;
 pub use outcome::{Done, Failure, Outcome, Sent};
-pub use rows::{Intent, Rows, row_count};
+#[cfg(feature = "ssr")]
+pub use rows::row_count;
+pub use rows::{Intent, Rows};
 
 pub type Fields = std::collections::BTreeMap<String, String>;
 

@@ -23,6 +23,7 @@ pub struct Nav {
     /// The page's board, or else the person's first.
     pub current: Option<BoardInfo>,
     pub turns: u32,
+    pub has_gateway: bool,
 }
 
 /// A page's data, and everything else that it takes to show it.

@@ -102,7 +102,7 @@ fn framed<T: Page, Fetching: Future<Output = Loading<T>> + 'static>(
         page.hydrated.set(true);
         let offset = now.0 - Date::now() as i64;
         let tick = move || page.now.set(Timestamp(Date::now() as i64 + offset));
-        if let Ok(ticking) = set_interval_with_handle(tick, Duration::from_secs(5)) {
+        if let Ok(ticking) = set_interval_with_handle(tick, Duration::from_secs(1)) {
             on_cleanup(move || ticking.clear());
         }
     });

@@ -33,6 +33,7 @@ pub fn Sidebar() -> impl IntoView {
         }
     };
     let name = page.nav.with_untracked(|nav| nav.as_ref().map(|nav| nav.me.name.clone()));
+    let is_operator = page.nav.with_untracked(|nav| nav.as_ref().is_some_and(|nav| nav.me.operator));
     view! {
         <a class="skip" href="#content">"Skip to the content"</a>
         <nav class="sidebar" aria-label="Main">
@@ -42,6 +43,7 @@ pub fn Sidebar() -> impl IntoView {
             {link("/new-board".into(), "New board".into_any())}
             <h2>"Operate"</h2>
             {link("/fleet".into(), "Fleet".into_any())}
+            {is_operator.then(|| link("/gateway".into(), "Gateway".into_any()))}
             {link("/settings".into(), "Settings".into_any())}
             <Form action={to::<SignOut>()} class="me">
                 <span>{name.clone()}</span>

@@ -39,7 +39,8 @@ pub fn Reviewers(data: RwSignal<TaskPage>) -> impl IntoView {
                 Some(Verdict::RequestChanges) => chip("bad", "Request changes"),
                 Some(verdict) => chip("good", capitalized(verdict)),
                 None if run.state == RunState::Active => chip("accent", "Reviewing"),
-                None => chip("plain", "Submitted, blind"),
+                None if run.sealed => chip("plain", "Submitted, blind"),
+                None => chip("warn", "Left out"),
             };
             let items = data.task().items.iter().filter(|item| item.run == run.id).count();
             let facts = [

@@ -44,6 +44,7 @@ pub fn details(item: &Item) -> AnyView {
     let rows = [
         ("Evidence", Some(item.evidence.clone())),
         ("Where", location),
+        ("Condition", item.condition.map(capitalized)),
         ("Affects", item.affected.clone()),
         ("Impact", item.impact.clone()),
         ("Smallest correction", item.correction.clone()),

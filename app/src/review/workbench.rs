@@ -73,6 +73,7 @@ fn heading(item: &Item) -> AnyView {
             {kind_chip(item)}
             <span class="title">{item.title.clone()}</span>
             {if found_twice { chip("accent", "Found by more than one") } else { view! { <span class="quiet">{item.reviewer.clone()}</span> }.into_any() }}
+            {item.quote_found.map(|found| if found { chip("plain", "Quote found") } else { chip("bad", "Quote not found") })}
             {status_chip(item)}
         </a>
     }

@@ -4,6 +4,7 @@ mod document;
 pub mod markdown;
 mod post;
 mod site;
+mod upload;
 mod visit;
 
 pub use document::{Assets, shell};

@@ -7,7 +7,9 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use countersign_board::{Board, Caller, ExposeSecret, SecretString};
+use countersign_gateway::Gateway;
 use countersign_protocol::{BoardKey, NewArtifact, Problem, Remark, Word};
+use leptos::server_fn::codec::MultipartData;
 
 use super::Visit;
 use super::site::Exchange;
@@ -60,6 +62,27 @@ impl Post {
             result
         })
         .await
+    }
+
+    /// The same for a form with files, which `act` gets as artifacts.
+    pub async fn handle_upload<Acting>(
+        data: MultipartData,
+        act: impl FnOnce(Self, Vec<NewArtifact>) -> Acting,
+    ) -> Result<Done, Failure>
+    where
+        Acting: Future<Output = Result<Done, Problem>>,
+    {
+        let mut form = Fields::new();
+        // A stranger's files are not worth reading.
+        let files = match Visit::begin(&Exchange::current()).await {
+            Ok(_) => super::upload::read(data, &mut form).await,
+            Err(signed_out) => Err(signed_out),
+        };
+        Self::handle(form, |post| async move { act(post, files?).await }).await
+    }
+
+    pub fn gateway(&self) -> &Gateway {
+        &self.exchange.site.gateway
     }
 
     pub async fn keep_draft(&self, draft: Option<Fields>) -> Result<(), Problem> {

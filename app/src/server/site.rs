@@ -8,6 +8,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 use countersign_board::{Board, Caller, ExposeSecret, SESSION_DAYS, SecretString};
+use countersign_gateway::Gateway;
 use countersign_protocol::{BoardKey, Code, Problem};
 use leptos::prelude::expect_context;
 use leptos_axum::ResponseOptions;
@@ -20,6 +21,7 @@ pub type StartExample =
 #[derive(Clone)]
 pub struct Site {
     pub board: Board,
+    pub(crate) gateway: Gateway,
     pub(crate) public_url: Arc<str>,
     pub(crate) start_example: StartExample,
 }
@@ -29,8 +31,8 @@ const SESSION: &str = "session";
 const FLASH: &str = "flash";
 
 impl Site {
-    pub fn new(board: Board, public_url: &str, start_example: StartExample) -> Self {
-        Self { board, public_url: public_url.into(), start_example }
+    pub fn new(board: Board, gateway: Gateway, public_url: &str, start_example: StartExample) -> Self {
+        Self { board, gateway, public_url: public_url.into(), start_example }
     }
 
     /// The person whose browser sent these headers.

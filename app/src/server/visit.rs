@@ -22,6 +22,10 @@ impl Visit {
         text.parse().map_err(|_| Problem::not_found("such page"))
     }
 
+    pub fn gateway() -> countersign_gateway::Gateway {
+        Exchange::current().site.gateway
+    }
+
     /// For a call that returns data without a frame.
     pub async fn answer<T, Reading>(read: impl FnOnce(Self) -> Reading) -> Result<T, Failure>
     where
@@ -54,6 +58,7 @@ impl Visit {
                 boards: boards.into_iter().map(|board| (board.key, board.name)).collect(),
                 current,
                 turns,
+                has_gateway: exchange.site.gateway.is_configured(),
             };
             Ok(Loaded { path, nav: Some(nav), drafts, outcome: exchange.take_flash(), now: board.now().await?, data })
         })

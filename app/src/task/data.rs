@@ -24,12 +24,15 @@ pub struct TaskPage {
     pub subjects: Vec<Shown>,
     pub linked: BTreeMap<TaskId, Card>,
     pub changes: Vec<Difference>,
+    /// The gateway's, for work that it could review.
+    pub stages: Vec<String>,
 }
 
 #[server(prefix = "/fn", endpoint = "load_task", input = GetUrl)]
 pub async fn load_task(id: String) -> Loading<TaskPage> {
     const SUBJECTS_IN_FULL: usize = 5;
     let id: TaskId = Visit::id(&id)?;
+    let gateway = Visit::gateway();
     Visit::page(id.page(), Some(id.board), |visit| async move {
         let shown = show(&visit, id).await?;
         let mut subjects = Vec::new();
@@ -40,7 +43,9 @@ pub async fn load_task(id: String) -> Loading<TaskPage> {
         let numbers: Vec<u32> = links(&shown.task).map(|id| id.number).collect();
         let linked = board.cards(caller, id.board, &numbers).await?.into_iter().map(|card| (card.id, card)).collect();
         let changes = if shown.task.earlier_round.is_some() { board.changes(caller, id).await? } else { vec![] };
-        Ok(TaskPage { shown, subjects, linked, changes })
+        let stages =
+            if gateway.is_configured() && shown.task.kind == TaskKind::Work { gateway.stages().await? } else { vec![] };
+        Ok(TaskPage { shown, subjects, linked, changes, stages })
     })
     .await
 }

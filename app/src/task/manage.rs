@@ -57,7 +57,9 @@ pub fn Manage(data: RwSignal<TaskPage>) -> impl IntoView {
     let reviewable = part(data, move |data| {
         kind == TaskKind::Work && !matches!(data.task().state, TaskState::Draft | TaskState::Cancelled)
     });
-    let wants_round = part(data, |data| data.task().you.manage && data.task().outdated && !data.has_next_round());
+    let wants_round = part(data, |data| {
+        data.task().you.manage && data.task().advisory.is_none() && data.task().outdated && !data.has_next_round()
+    });
     view! {
         <div class="actions">
             <Show when=move || reviewable.get() && page.has_role(Role::Member)>

@@ -6,6 +6,7 @@ use super::facts::{Facts, StillUnmet};
 use super::manage::Manage;
 use super::runs::Runs;
 use super::work::{Start, WorkForm};
+use crate::gateway::{AskSpecialists, Specialists};
 use crate::prelude::*;
 use crate::review::{EarlierRound, ReviewForm, Reviewers, Subjects, Workbench};
 
@@ -24,6 +25,7 @@ impl Page for TaskPage {
             view! {
                 <div class="split">
                     <div>
+                        <Specialists data />
                         <Start data />
                         {(!is_review).then(|| view! { <WorkForm data /> })}
                         {is_review.then(|| view! { <Workbench data /> })}
@@ -34,6 +36,7 @@ impl Page for TaskPage {
                         <Comments data />
                     </div>
                     <aside>
+                        {(!is_review).then(|| view! { <AskSpecialists data /> })}
                         <StillUnmet data />
                         {is_review.then(|| view! { <Reviewers data /> })}
                         <Facts data />
@@ -102,9 +105,11 @@ fn banners(data: &TaskPage) -> Vec<(&'static str, String)> {
     let stalled = task
         .blocked
         .as_ref()
-        .filter(|_| task.column == Column::Stalled)
+        .filter(|_| task.column == Column::Stalled && task.advisory.is_none())
         .map(|why| ("warn", format!("Stalled. {why}.")));
+    let next =
+        if task.advisory.is_some() { "" } else { ", so it no longer counts. Its owner can ask for the next round" };
     let outdated = (task.outdated && !data.has_next_round())
-        .then(|| ("warn", "The work has changed since this review began, so it no longer counts. Its owner can ask for the next round.".into()));
+        .then(|| ("warn", format!("The work has changed since this review began{next}.")));
     [waiver, stalled, outdated].into_iter().flatten().collect()
 }

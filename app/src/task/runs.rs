@@ -42,7 +42,8 @@ fn OneRun(data: RwSignal<TaskPage>, id: RunId) -> impl IntoView {
     let run = part(data, move |data| data.task().runs.iter().find(|run| run.id == id).cloned());
     let offer = part(data, move |data| {
         let task = data.task();
-        let run = task.slot_holders().find(|run| run.id == id && task.state == TaskState::Open)?;
+        let run =
+            task.slot_holders().find(|run| run.id == id && task.state == TaskState::Open && task.advisory.is_none())?;
         match (run.state, page.is_me(&run.actor)) {
             (RunState::Active, false) if task.you.manage => Some(Offer::Revoke),
             (RunState::Submitted, true) if task.kind == TaskKind::Work => Some(Offer::TakeBack),

@@ -66,6 +66,7 @@ pub fn Start(data: RwSignal<TaskPage>) -> impl IntoView {
         let task = data.task();
         let has_room = task.state == TaskState::Open
             && task.column != Column::Stalled
+            && task.advisory.is_none()
             && (task.slot_holders().count() as u32) < task.total_run_limit;
         let holds_one = task.slot_holders().any(|run| page.is_me(&run.actor));
         task.you.cannot_claim.clone().filter(|_| has_room && !holds_one && page.has_role(Role::Member))

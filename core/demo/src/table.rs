@@ -1,7 +1,8 @@
-//! The data that the example analyses, read from a CSV file as people save one.
+//! The counts that the example takes from its table.
 
 use std::collections::BTreeMap;
 
+use countersign_exchange::{Row, TableReader, is_missing};
 use countersign_protocol::text::{listed, sha256};
 
 pub(crate) const ISLAND: &str = "island";
@@ -18,14 +19,12 @@ const LONGEST_VALUE: usize = 200;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum TableError {
-    #[error("it is neither UTF-8 nor UTF-16 text; save it as \"CSV UTF-8\"")]
-    Encoding,
-    #[error("no row names the columns {}, which the example counts", listed(COLUMNS))]
-    NoHeader,
+    #[error(transparent)]
+    Unreadable(#[from] countersign_exchange::TableError),
+    #[error("the example counts the columns {}, and its header has no {}", listed(COLUMNS), .0)]
+    NoColumn(&'static str),
     #[error("it has no rows under its header")]
     NoRows,
-    #[error("line {line} {fault}")]
-    Line { line: u64, fault: String },
 }
 
 #[derive(Debug)]
@@ -45,44 +44,28 @@ impl Table {
     }
 
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, TableError> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        if malformed || text.contains('\0') {
-            return Err(TableError::Encoding);
-        }
-        // The header settles the delimiter: only the right one splits it into the three names.
-        let (header, rows) =
-            b",;\t|".iter().find_map(|delimiter| from_header(&text, *delimiter)).ok_or(TableError::NoHeader)?;
-        let mut table = Self {
-            name: name.into(),
-            sha256: sha256(bytes),
-            rows: 0,
-            other_columns: header
-                .iter()
-                .filter(|name| !name.is_empty() && !COLUMNS.contains(&name.as_str()))
-                .cloned()
-                .collect(),
-            counts: BTreeMap::new(),
-        };
-        for row in rows.filter(|row| row.iter().any(|cell| !cell.is_empty())) {
-            let line = row.position().map_or(0, csv::Position::line);
-            table.count_row(&header, &row).map_err(|fault| TableError::Line { line, fault })?;
+        let mut reader = TableReader::new(bytes)?;
+        let header: Vec<String> = reader.header.iter().map(|name| name.to_lowercase()).collect();
+        let place =
+            |column| Ok((column, header.iter().position(|name| name == column).ok_or(TableError::NoColumn(column))?));
+        let places = COLUMNS.into_iter().map(place).collect::<Result<Vec<_>, TableError>>()?;
+        let other_columns =
+            header.iter().filter(|name| !name.is_empty() && !COLUMNS.contains(&name.as_str())).cloned().collect();
+        let mut table =
+            Self { name: name.into(), sha256: sha256(bytes), rows: 0, other_columns, counts: BTreeMap::new() };
+        while let Some(row) = reader.next_row()? {
+            table
+                .count_row(&places, &row)
+                .map_err(|fault| countersign_exchange::TableError::Line { line: row.line, fault })?;
         }
         if table.rows == 0 { Err(TableError::NoRows) } else { Ok(table) }
     }
 
-    fn count_row(&mut self, header: &[String], row: &csv::StringRecord) -> Result<(), String> {
-        let wrong_width = || format!("has {} cells, and the header has {}", row.len(), header.len());
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-            return Err(wrong_width());
-        }
-        for column in COLUMNS {
-            let cell = header
-                .iter()
-                .position(|name| name == column)
-                .and_then(|index| row.get(index))
-                .ok_or_else(wrong_width)?;
+    fn count_row(&mut self, places: &[(&'static str, usize)], row: &Row) -> Result<(), String> {
+        for &(column, place) in places {
+            let cell = row.cell(place);
             let value = match (column, cell.to_lowercase().as_str()) {
-                (_, "" | "na" | "n/a" | "#n/a" | "nan" | "null" | "none" | "." | "-" | "?" | UNKNOWN) => UNKNOWN,
+                (_, value) if is_missing(value) || value == UNKNOWN => UNKNOWN,
                 (SEX, "f" | "female") => "female",
                 (SEX, "m" | "male") => "male",
                 (SEX, _) => return Err(format!("has the sex \"{cell}\"; write female or male, or leave it empty")),
@@ -111,21 +94,6 @@ impl Table {
     pub(crate) fn rows_with(&self, column: &str, value: &str) -> usize {
         self.counts[column].get(value).map_or(0, |(_, rows)| *rows)
     }
-}
-
-/// The header in lower case, and the rows after it. Titles and notes above it are passed over.
-fn from_header(text: &str, delimiter: u8) -> Option<(Vec<String>, impl Iterator<Item = csv::StringRecord>)> {
-    let reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
-    // Valid text of any shape parses, so no row is lost here.
-    let mut rows = reader.into_records().map_while(Result::ok);
-    let mut candidates = rows.by_ref().map(|row| row.iter().map(str::to_lowercase).collect::<Vec<_>>());
-    let header = candidates.find(|names| COLUMNS.iter().all(|column| names.iter().any(|name| name == column)))?;
-    Some((header, rows))
 }
 
 #[cfg(test)]
@@ -161,7 +129,7 @@ mod tests {
         assert!(fault(b"a,b\n1,2\n").contains("island, species and sex"));
         assert!(fault(b"species,island,sex\n").contains("no rows"));
         assert!(fault(b"species,island,sex\nAd\xe9lie,Dream,male\n").contains("UTF-8"));
-        assert_eq!(fault(b"species,island,sex\nA,D,male\nA,D\n"), "line 3 has 2 cells, and the header has 3");
+        assert_eq!(fault(b"species,island,sex\nA,D,male\nA,D\n"), "line 3 doesn't have the header's 3 cells, but 2");
         assert!(fault(b"species,island,sex\nA,D,1\n").starts_with("line 2 has the sex \"1\""));
     }
 }

@@ -35,6 +35,10 @@ words! {
         /// Stands in for the `item.*` kinds while the review is blind.
         ReviewUpdated = "review.updated",
         NextRound = "review.next_round",
+        AdvisoryAsked = "advisory.asked",
+        AdvisoryApproved = "advisory.approved",
+        /// `detail` has its new state, or says which specialist is being tried again.
+        AdvisoryChanged = "advisory.changed",
     }
 }
 

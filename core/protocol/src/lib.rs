@@ -7,12 +7,15 @@
 mod vocabulary;
 
 mod accounts;
+mod advisory;
 mod boards;
 mod event;
+mod gateway;
 mod ids;
 mod inbox;
 pub mod limits;
 mod list;
+mod money;
 mod problem;
 mod review;
 pub mod rules;
@@ -24,11 +27,14 @@ mod time;
 mod validate;
 
 pub use accounts::*;
+pub use advisory::*;
 pub use boards::*;
 pub use event::*;
+pub use gateway::*;
 pub use ids::*;
 pub use inbox::*;
 pub use list::*;
+pub use money::*;
 pub use problem::*;
 pub use review::*;
 pub use run::*;

@@ -1,6 +1,8 @@
 //! Every size limit. Past one, a request gets `too_large`, naming it.
 
 pub const REQUEST_BYTES: usize = 8 << 20;
+/// A streamed table or import.
+pub const STREAM_BYTES: u64 = 100_000_000;
 pub const TEXT_BYTES: usize = 256 << 10;
 pub const ARTIFACT_BYTES: usize = 1 << 20;
 

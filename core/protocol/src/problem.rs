@@ -24,6 +24,7 @@ words! {
         VersionConflict = "version_conflict",
         DependencyCycle = "dependency_cycle",
         AlreadyExists = "already_exists",
+        NotAdmitted = "not_admitted",
         MethodNotAllowed = "method_not_allowed",
         TooLarge = "too_large",
         Invalid = "invalid",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::text::given;
-use crate::{Artifact, Faults, ItemId, NewArtifact, RunId, TaskId, Timestamp, Validate, limits};
+use crate::{Artifact, Condition, Faults, ItemId, NewArtifact, RunId, TaskId, Timestamp, Validate, limits};
 
 words! {
     pub enum Verdict {
@@ -156,6 +156,9 @@ answers! {
         pub acceptance_check: Option<String>,
         pub severity: Option<Severity>,
         pub location: Option<Location>,
+        /// For a specialist's item: whether its quote is really in the snapshot.
+        pub quote_found: Option<bool>,
+        pub condition: Option<Condition>,
         /// Its own, and those of its duplicates.
         pub protocol_areas: BTreeSet<ProtocolArea>,
         pub status: ItemStatus,

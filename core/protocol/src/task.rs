@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Approver, BoardKey, EarlierRound, Item, ItemId, Note, Run, RunId, RunState, TaskId, Timestamp};
+use crate::{Advisory, Approver, BoardKey, EarlierRound, Item, ItemId, Note, Run, RunId, RunState, TaskId, Timestamp};
 
 words! {
     #[derive(Default)]
@@ -117,6 +117,8 @@ answers! {
         pub round: u32,
         pub earlier_round: Option<EarlierRound>,
         pub next_round: Option<TaskId>,
+        /// Set when the gateway's specialists fill its slots.
+        pub advisory: Option<Box<Advisory>>,
         pub runs: Vec<Run>,
         pub items: Vec<Item>,
         /// The latest ones. `GET /tasks/{id}/comments` has them all.
@@ -134,6 +136,8 @@ answers! {
         pub manage: bool,
         /// You can give its items their dispositions now.
         pub decide: bool,
+        /// You can approve, pause or cancel its specialists.
+        pub direct: bool,
         /// A retry would end its stall.
         pub retry: bool,
         /// The approvals that you can give.
@@ -162,6 +166,7 @@ answers! {
         pub slots: Vec<Slot>,
         pub blind: bool,
         pub outdated: bool,
+        pub advisory: bool,
         pub waived: bool,
         pub unmet: Vec<Unmet>,
         pub finished_at: Option<Timestamp>,

@@ -10,6 +10,30 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// `12,345`
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+/// `0.4 s`, `43 s`.
+pub fn seconds(milliseconds: u64) -> String {
+    match milliseconds {
+        ..1_000 => format!("0.{:02} s", milliseconds / 10),
+        1_000..10_000 => format!("{}.{} s", milliseconds / 1000, milliseconds % 1000 / 100),
+        _ => format!("{} s", grouped(milliseconds / 1000)),
+    }
+}
+
+/// Tenths of a percent, as `+2.5%` or `−39%`.
+pub fn change(tenths: i64) -> String {
+    let (sign, size) = (["−", "", "+"][(tenths.signum() + 1) as usize], tenths.unsigned_abs());
+    if size.is_multiple_of(10) {
+        format!("{sign}{}%", size / 10)
+    } else {
+        format!("{sign}{}.{}%", size / 10, size % 10)
+    }
+}
+
 /// `a`, `a and b`, `a, b and c`; a long list ends in `and 7 more`.
 pub fn listed(things: impl IntoIterator<Item = impl Display>) -> String {
     const SHOWN: usize = 8;

@@ -19,6 +19,13 @@ impl Validate for () {
     fn find_faults(&self, _: &mut Faults) {}
 }
 
+impl<A: Validate, B: Validate> Validate for (A, B) {
+    fn find_faults(&self, faults: &mut Faults) {
+        self.0.find_faults(faults);
+        self.1.find_faults(faults);
+    }
+}
+
 #[derive(Default)]
 pub struct Faults {
     prefix: String,

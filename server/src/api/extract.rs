@@ -9,7 +9,7 @@ use countersign_board::Caller;
 use countersign_protocol::{Code, Problem, Validate};
 use serde::de::DeserializeOwned;
 
-use crate::guard::read_body;
+use crate::body::read_body;
 use crate::problem::Refusal;
 
 /// The first parameter of the path. One that can't be an id names nothing.

@@ -19,6 +19,7 @@ mod boards;
 mod body;
 mod document;
 mod extract;
+mod gateway;
 mod items;
 mod runs;
 mod tasks;
@@ -30,6 +31,7 @@ use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
 use countersign_board::Board;
+use countersign_gateway::Gateway;
 use countersign_protocol::{Code, Problem};
 use utoipa_axum::router::OpenApiRouter;
 
@@ -51,7 +53,8 @@ mod prelude {
 }
 
 fn routes() -> OpenApiRouter<Board> {
-    let routes = [boards::routes(), agents::routes(), tasks::routes(), runs::routes(), items::routes()];
+    let routes =
+        [boards::routes(), agents::routes(), tasks::routes(), runs::routes(), items::routes(), gateway::routes()];
     OpenApiRouter::new().nest("/api/v1", routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
 }
 
@@ -59,7 +62,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     document::complete(routes().into_openapi())
 }
 
-pub(crate) fn router(board: Board) -> Router {
+pub(crate) fn router(board: Board, gateway: Gateway) -> Router {
     let no_route = async || Refusal(Problem::not_found("such route (they are listed at /api/v1/openapi.json)"));
     let wrong_method =
         async || Refusal(Code::MethodNotAllowed.because("This route takes another method. See /api/v1/openapi.json."));
@@ -68,6 +71,7 @@ pub(crate) fn router(board: Board) -> Router {
         .route("/api/{*rest}", axum::routing::any(no_route))
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(board.clone(), authenticate))
+        .layer(axum::Extension(gateway))
         .with_state(board)
 }
 

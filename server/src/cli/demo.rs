@@ -12,8 +12,6 @@ use countersign_store::Location;
 
 use crate::Server;
 
-const LARGEST_TABLE: u64 = 100_000_000;
-
 #[derive(clap::Args)]
 #[command(after_help = "With a person's token in COUNTERSIGN_TOKEN, this plays on a new board of that server. \
                         Without one, it starts a throwaway server of its own.")]
@@ -49,15 +47,20 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 fn read_table(path: &Path) -> Result<Table> {
-    ensure!(path.metadata()?.len() <= LARGEST_TABLE, "it is over the limit of 100 MB");
+    ensure!(path.metadata()?.len() <= countersign_protocol::limits::STREAM_BYTES, "it is over the limit of 100 MB");
     Ok(Table::parse(&path.file_name().unwrap_or_default().to_string_lossy(), &std::fs::read(path)?)?)
 }
 
 async fn on_throwaway_server(table: &Table, pace: Duration) -> Result<()> {
     let interrupted = super::interruption()?;
     let directory = tempfile::tempdir()?;
-    let server =
-        Server::start(&Location::Sqlite(directory.path().into()), (Ipv4Addr::LOCALHOST, 0).into(), None).await?;
+    let server = Server::start(
+        &Location::Sqlite(directory.path().into()),
+        (Ipv4Addr::LOCALHOST, 0).into(),
+        None,
+        Default::default(),
+    )
+    .await?;
     let show = async {
         let access = server.board.add_operator("you").await?;
         let (client, link) = (Client::new(&server.url, access.token)?, access.link.expose_secret());

@@ -1,13 +1,29 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
 use countersign_board::ExposeSecret;
+use countersign_gateway::Setup;
 
 use super::options::ServerOptions;
 use crate::Server;
 
-pub async fn run(options: ServerOptions) -> Result<()> {
+#[derive(clap::Args)]
+#[command(
+    after_help = "Evidence for parallel reviews is read only from the absolute path in COUNTERSIGN_REVIEW_QUALIFICATIONS."
+)]
+pub struct Options {
+    #[command(flatten)]
+    server: ServerOptions,
+    /// The TOML file that names the model for advisory reviews
+    #[arg(long, env = "COUNTERSIGN_GATEWAY", value_name = "FILE")]
+    gateway: Option<PathBuf>,
+}
+
+pub async fn run(Options { server: options, gateway }: Options) -> Result<()> {
     let interrupted = super::interruption()?;
     let storage = options.storage()?;
-    let server = Server::start(&storage, options.listen, options.public_url.as_ref()).await?;
+    let server =
+        Server::start(&storage, options.listen, options.public_url.as_ref(), Setup::from_environment(gateway)).await?;
     // Printed in one piece, so that a script may stop reading after the first line.
     let mut greeting = format!("Countersign is running at {}, on {storage}.\n", server.url);
     if !crate::web::BUNDLED {

@@ -9,14 +9,15 @@ use axum::extract::{Path, Request, State};
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use countersign_app::{Assets, Site, shell};
+use countersign_app::{Assets, Site, UPLOADS, shell};
 use countersign_board::Board;
+use countersign_gateway::Gateway;
 use countersign_protocol::{BoardKey, Following, Problem, TaskId};
 use leptos::prelude::provide_context;
 use leptos::server_fn::axum::server_fn_paths;
 
 use crate::api::{Id, Query};
-use crate::guard::read_body;
+use crate::body::{read_body, upload};
 use crate::problem::Refusal;
 
 pub(crate) use assets::BUNDLED;
@@ -25,10 +26,10 @@ pub(crate) use assets::BUNDLED;
 pub const PLAIN_ROUTES: [&str; 5] =
     ["/healthz", "/readyz", "/assets/{version}/{name}", "/live/{key}", "/artifacts/{id}/{sha256}"];
 
-pub(crate) fn router(board: Board, public_url: &str, local_url: String) -> Router {
+pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str, local_url: String) -> Router {
     // Only the first server in a process sets it.
     let _ = any_spawner::Executor::init_tokio();
-    let site = Site::new(board.clone(), public_url, example::starter(board, local_url));
+    let site = Site::new(board.clone(), gateway, public_url, example::starter(board, local_url));
     let assets = Assets { path: format!("/assets/{}", assets::VERSION), bundled: BUNDLED };
     let context = site.clone();
     let pages = leptos_axum::render_app_async_with_context(
@@ -55,7 +56,12 @@ async fn server_function(State(site): State<Site>, request: Request) -> Result<R
         return Err(Problem::not_found("such form; reload the page").into());
     }
     let (parts, body) = request.into_parts();
-    let request = Request::from_parts(parts, Body::from(read_body(body).await?));
+    let body = if UPLOADS.contains(&parts.uri.path()) {
+        upload(&parts.headers, body)?
+    } else {
+        Body::from(read_body(body).await?)
+    };
+    let request = Request::from_parts(parts, body);
     Ok(leptos_axum::handle_server_fns_with_context(move || provide_context(site.clone()), request)
         .await
         .into_response())

@@ -3,6 +3,7 @@
 use countersign::Server;
 use countersign_board::{Caller, ExposeSecret, SecretString};
 use countersign_client::Client;
+use countersign_gateway::Setup;
 use countersign_protocol::{BoardKey, Role};
 use countersign_store::scratch::Scratch;
 use reqwest::header::HeaderMap;
@@ -76,9 +77,14 @@ impl App {
     }
 
     pub async fn reached_at(public_url: Option<&str>) -> Self {
+        Self::with(public_url, Setup::default()).await
+    }
+
+    pub async fn with(public_url: Option<&str>, gateway: Setup) -> Self {
         let scratch = Scratch::new().await;
         let public_url = public_url.map(|url| url.parse().unwrap());
-        let server = Server::start(&scratch.location, ([127, 0, 0, 1], 0).into(), public_url.as_ref()).await.unwrap();
+        let server =
+            Server::start(&scratch.location, ([127, 0, 0, 1], 0).into(), public_url.as_ref(), gateway).await.unwrap();
         let operator = join(&server, server.board.first_operator_link().await.unwrap().unwrap(), "operator").await;
         let key = server
             .board

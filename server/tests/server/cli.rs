@@ -1,41 +1,13 @@
 //! The binary itself.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::Output;
 
 use countersign_client::Client;
 use countersign_protocol::{Following, InboxReason};
-use countersign_store::Location;
 use countersign_store::scratch::Scratch;
 use serde_json::Value;
 
-fn countersign(scratch: &Scratch, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
-    command.args(arguments).env_clear();
-    match &scratch.location {
-        Location::Sqlite(directory) => command.env("COUNTERSIGN_DATA", directory),
-        Location::Postgres(url) => command.env("COUNTERSIGN_DATABASE", url.as_str()),
-    };
-    command
-}
-
-struct Serving(Child);
-
-impl Drop for Serving {
-    fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
-}
-
-fn serve(scratch: &Scratch) -> (Serving, String) {
-    let mut serving =
-        Serving(countersign(scratch, &["serve", "--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap());
-    let mut line = String::new();
-    BufReader::new(serving.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-    let url = line.split([' ', ',']).find(|word| word.starts_with("http")).unwrap().to_owned();
-    (serving, url)
-}
+use crate::process::{on, serve};
 
 fn complaint(output: Output) -> String {
     assert!(!output.status.success());
@@ -45,13 +17,13 @@ fn complaint(output: Output) -> String {
 #[tokio::test]
 async fn what_the_demo_did_survives_a_kill() {
     let scratch = Scratch::new().await;
-    let (server, url) = serve(&scratch);
-    let added = countersign(&scratch, &["admin", "add-operator", "operator", "--json"]).output().unwrap();
+    let (server, url) = serve(&mut on(&scratch, &["serve"]));
+    let added = on(&scratch, &["admin", "add-operator", "operator", "--json"]).output().unwrap();
     let access: Value = serde_json::from_slice(&added.stdout).unwrap();
     assert!(access["sign_in_url"].as_str().unwrap().starts_with(&format!("{url}/join/")));
     let token = access["token"].as_str().unwrap();
 
-    let demo = countersign(&scratch, &["demo", "--pace", "0"])
+    let demo = on(&scratch, &["demo", "--pace", "0"])
         .env("COUNTERSIGN_URL", &url)
         .env("COUNTERSIGN_TOKEN", token)
         .output()
@@ -60,7 +32,7 @@ async fn what_the_demo_did_survives_a_kill() {
     assert!(String::from_utf8(demo.stdout).unwrap().contains(&format!("{url}/tasks/PEN-4?item=")));
     drop(server);
 
-    let (_server, url) = serve(&scratch);
+    let (_server, url) = serve(&mut on(&scratch, &["serve"]));
     let inbox = Client::new(&url, token).unwrap().inbox(&Following::default()).await.unwrap().items;
     assert_eq!((inbox[0].reason, inbox[0].task.to_string()), (InboxReason::Approve, "PEN-4".into()));
 }
@@ -69,7 +41,7 @@ async fn what_the_demo_did_survives_a_kill() {
 async fn a_failure_to_start_names_its_cause_and_no_password() {
     let scratch = Scratch::new().await;
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let run = |arguments: &[&str]| complaint(countersign(&scratch, arguments).output().unwrap());
+    let run = |arguments: &[&str]| complaint(on(&scratch, arguments).output().unwrap());
     assert!(
         run(&["serve", "--listen", &taken.local_addr().unwrap().to_string()]).contains("choose another with --listen")
     );

@@ -5,5 +5,7 @@ mod app;
 mod bad_input;
 mod cli;
 mod example;
+mod gateway;
 mod permissions;
+mod process;
 mod web;

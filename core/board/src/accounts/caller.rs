@@ -68,8 +68,12 @@ impl Caller {
         if self.is_in_person() { Ok(()) } else { Err(Problem::in_person(action, SETTINGS_PAGE)) }
     }
 
-    pub(super) fn require_operator_in_person(&self, action: &str) -> Result<(), Problem> {
+    pub fn require_operator_in_person(&self, action: &str) -> Result<(), Problem> {
         self.require_in_person(action)?;
+        self.require_operator(action)
+    }
+
+    pub fn require_operator(&self, action: &str) -> Result<(), Problem> {
         if self.account.operator {
             Ok(())
         } else {

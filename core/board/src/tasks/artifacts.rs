@@ -37,6 +37,20 @@ impl Board {
         Ok((task, texts))
     }
 
+    /// A task, and by hash the text of every artifact of its current submissions.
+    pub async fn task_with_work(
+        &self,
+        caller: &Caller,
+        id: TaskId,
+    ) -> Result<(Task, BTreeMap<String, String>), Problem> {
+        let task = self.task(caller, id).await?;
+        let mut texts = BTreeMap::new();
+        for artifact in task.submissions().flat_map(|run| &run.artifacts).collect::<Vec<_>>() {
+            texts.insert(artifact.sha256.clone(), read(self.text_of(artifact)).await?);
+        }
+        Ok((task, texts))
+    }
+
     /// How a review's subjects differ from what its earlier round saw.
     pub async fn changes(&self, caller: &Caller, id: TaskId) -> Result<Vec<Difference>, Problem> {
         let Some(earlier) = self.task(caller, id).await?.earlier_round else { return Ok(vec![]) };
@@ -80,7 +94,9 @@ fn listed_artifacts(task: &Task) -> impl Iterator<Item = &Artifact> {
         ItemChange::Recheck { artifacts, .. } => artifacts.as_slice(),
         _ => &[],
     });
-    task.runs.iter().rev().flat_map(|run| &run.artifacts).chain(rechecked)
+    let sent =
+        task.advisory.iter().flat_map(|advisory| advisory.plan.specialists.iter().chain([&advisory.plan.snapshot]));
+    task.runs.iter().rev().flat_map(|run| &run.artifacts).chain(rechecked).chain(sent)
 }
 
 fn compare(subject: TaskId, before: &Texts, after: &Texts) -> Vec<Difference> {

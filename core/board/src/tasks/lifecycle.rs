@@ -1,8 +1,8 @@
 //! From a task's publication to its close.
 
-use countersign_protocol::rules::{Actor, Scope, Step, TaskRecord};
+use countersign_protocol::rules::{Actor, Directory, Scope, Step, TaskRecord};
 use countersign_protocol::{
-    BoardKey, Close, List, NewTask, NewTasks, Problem, Remark, Task, TaskEdit, TaskId, Validate,
+    BoardKey, Claim, Close, List, NewTask, NewTasks, Problem, Remark, Submission, Task, TaskEdit, TaskId, Validate,
 };
 
 use crate::accounts::directory;
@@ -26,6 +26,34 @@ impl Board {
         self.command(caller, board, batch, |change, actor, batch| {
             Box::pin(async move {
                 create(change, actor, &batch.tasks, |index| format!("tasks[{index}]")).await.map(List::whole)
+            })
+        })
+        .await
+    }
+
+    /// Publishes work that is already done: the caller owns it, and has submitted it.
+    pub async fn create_submitted(
+        &self,
+        caller: &Caller,
+        board: BoardKey,
+        task: NewTask,
+        work: Submission,
+    ) -> Result<Task, Problem> {
+        self.command(caller, board, (task, work), |mut change, actor, (new, work)| {
+            Box::pin(async move {
+                let step = &mut change.step;
+                let mut task = TaskRecord::create(
+                    actor,
+                    std::slice::from_ref(new),
+                    Directory::default(),
+                    |_| String::new(),
+                    step,
+                )?
+                .swap_remove(0);
+                let run = task.claim(actor, &Claim::default(), step)?;
+                task.submit(actor, run, work, step)?;
+                let task = change.save_one(task, None).await?;
+                change.view(actor, task).await
             })
         })
         .await

@@ -1,5 +1,6 @@
 //! Commands and reads on tasks, runs and items. Each loads, asks the rules, and saves.
 
+mod advisory;
 mod artifacts;
 mod claims;
 mod inbox;
@@ -31,8 +32,19 @@ impl Board {
         T: Serialize + DeserializeOwned + Send + Sync + 'static,
         F: for<'a> Fn(Change<'a>, &'a Actor, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync + 'static,
     {
-        let actor = caller.on(board)?;
+        caller.on(board)?;
         input.validate()?;
+        self.checked_command(caller, board, input, run).await
+    }
+
+    /// For input that has been validated, or that no caller wrote.
+    async fn checked_command<I, T, F>(&self, caller: &Caller, board: BoardKey, input: I, run: F) -> Result<T, Problem>
+    where
+        I: Send + Sync + 'static,
+        T: Serialize + DeserializeOwned + Send + Sync + 'static,
+        F: for<'a> Fn(Change<'a>, &'a Actor, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync + 'static,
+    {
+        let actor = caller.on(board)?;
         self.write(Lane::Board(board), caller.replay(), (actor, input, run), move |group, (actor, input, run)| {
             Box::pin(async move { run(group.change(board).await?, actor, input).await })
         })

@@ -6,7 +6,7 @@ use std::fmt;
 use super::record::Names;
 use super::{Actor, TaskRecord};
 use crate::text::{count, listed};
-use crate::{Action, InboxEntry, InboxReason, ItemStatus, Role, TaskState, UnmetCode};
+use crate::{Action, ActorKind, AdvisoryState, InboxEntry, InboxReason, ItemStatus, Role, TaskState, UnmetCode};
 
 /// A part of the inbox, each with an index of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +26,10 @@ impl Section {
 /// A key under which a task can be looked up.
 pub enum Mark<'a> {
     Approval,
+    /// Every advisory review.
+    Advisory,
+    /// An advisory review that is running or paused.
+    Dispatched,
     For(&'a str),
     Revision(&'a str),
 }
@@ -34,6 +38,8 @@ impl fmt::Display for Mark<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Approval => f.write_str("approval"),
+            Self::Advisory => f.write_str("advisory"),
+            Self::Dispatched => f.write_str("dispatched"),
             Self::For(name) => write!(f, "for:{name}"),
             Self::Revision(revision) => write!(f, "revision:{}", revision.trim()),
         }
@@ -45,8 +51,13 @@ impl TaskRecord {
         // A review run's revision is its reviewer's text, and so is not searchable.
         let revisions = self.submissions().filter(|_| !self.is_review()).filter_map(|run| run.revision.as_deref());
         let mut marks: BTreeSet<String> = revisions.map(|revision| Mark::Revision(revision).to_string()).collect();
+        marks.extend(self.advisory.is_some().then(|| Mark::Advisory.to_string()));
+        marks.extend(self.is_dispatched().then(|| Mark::Dispatched.to_string()));
         if self.state == TaskState::Open {
-            if self.item_standings().values().any(|item| item.approver.is_some()) {
+            marks.extend(self.expected_approvers().map(|name| Mark::For(name).to_string()));
+            if self.advisory_is(AdvisoryState::AwaitingApproval)
+                || self.item_standings().values().any(|item| item.approver.is_some())
+            {
                 marks.insert(Mark::Approval.to_string());
             }
             let (fixers, _) = self.fixes_asked();
@@ -77,10 +88,19 @@ impl TaskRecord {
             self.is_offered_to(actor).then(|| self.offer(actor))
         };
         let (reason, detail) = match section {
-            Section::Approvals => self.approvals_for(actor),
+            Section::Approvals => {
+                self.approvals_for(actor).or_else(|| self.calls_to_approve(actor.role == Role::Maintainer))
+            }
             Section::Owned if actor.name == self.owner => self.owners_move(self.is_open_to(actor)),
             Section::Owned => None,
-            Section::Personal => self.fixes_for(actor).or_else(|| expected().then(&mut offer)?),
+            Section::Personal => {
+                let approves = actor.kind == ActorKind::Person
+                    && actor.role == Role::Member
+                    && self.expected_approvers().any(|name| name == actor.name);
+                self.fixes_for(actor)
+                    .or_else(|| self.calls_to_approve(approves))
+                    .or_else(|| expected().then(&mut offer)?)
+            }
             Section::Open => (!expected()).then(offer)?,
         }?;
         Some(InboxEntry { reason, task: self.id, title: self.title.clone(), detail, confirm, since: self.updated_at })
@@ -99,6 +119,17 @@ impl TaskRecord {
             return (InboxReason::Claim, format!("A slot of this {what} is kept for you."));
         }
         (InboxReason::Claim, format!("You can claim this {what}."))
+    }
+
+    /// Beside the maintainers.
+    fn expected_approvers(&self) -> impl Iterator<Item = &str> {
+        let waiting = self.advisory().filter(|advisory| advisory.state == AdvisoryState::AwaitingApproval);
+        waiting.into_iter().flat_map(|advisory| [advisory.asked_by.as_str(), &self.owner])
+    }
+
+    fn calls_to_approve(&self, by_this_reader: bool) -> Option<(InboxReason, String)> {
+        (by_this_reader && self.advisory_is(AdvisoryState::AwaitingApproval))
+            .then(|| (InboxReason::Approve, "Approve or reject the specialists' calls, in the browser.".into()))
     }
 
     fn approvals_for(&self, actor: &Actor) -> Option<(InboxReason, String)> {
@@ -130,7 +161,7 @@ impl TaskRecord {
                     .into(),
             ))
         } else if only(&[UnmetCode::ChecksUnverified, UnmetCode::ReviewNeeded]) {
-            let requested = self.reviews.values().any(|review| review.state == TaskState::Open);
+            let requested = self.reviews.values().any(|review| review.state == TaskState::Open && !review.advisory);
             (!requested)
                 .then(|| (InboxReason::Decide, "The submission needs a review. Ask for one, or return it.".into()))
         } else {

@@ -24,20 +24,25 @@ impl TaskRecord {
             return Err(self.ask_to_confirm(&unconfirmed));
         }
 
-        self.run_count += 1;
         let lease = self.lease_seconds.unwrap_or(if actor.kind == ActorKind::Agent { 900 } else { 86_400 });
-        let (name, harness) = (actor.name.clone(), actor.harness.clone());
-        let mut run = RunRecord::new(self.run_count, name, harness, RunState::Active, step.clock.now, lease);
-        run.renew(step.clock);
+        let mut run =
+            RunRecord::new(0, actor.name.clone(), actor.harness.clone(), RunState::Active, step.clock.now, lease);
         run.confirmed = self.capabilities.iter().map(|capability| capability.key.clone()).collect();
         run.sighted = self.could_read_another_run(actor);
         run.saw = self.subjects.iter().map(|(number, subject)| (*number, subject.work.clone())).collect();
+        Ok(self.start_run(actor, run, step))
+    }
+
+    /// Gives the run its number and its lease.
+    pub(super) fn start_run(&mut self, actor: &Actor, mut run: RunRecord, step: &mut Step) -> RunId {
+        self.run_count += 1;
+        run.number = self.run_count;
+        run.renew(step.clock);
         self.runs.push(run);
         self.authors.insert(actor.name.clone());
-
         let id = self.id.run(self.run_count);
         self.log(step, EventKind::RunClaimed, Some(actor)).run = Some(id);
-        Ok(id)
+        id
     }
 
     /// Whether to offer it to this actor, capabilities aside.
@@ -56,6 +61,7 @@ impl TaskRecord {
         let id = self.id;
         actor.require(Role::Member)?;
         self.require_unfinished()?;
+        self.refuse_if_advisory()?;
         if let Some(run) = self.slots().find(|run| run.actor == actor.name) {
             let run = id.run(run.number);
             return Err(

@@ -31,6 +31,7 @@ impl TaskRecord {
             let blocked = Code::CloseBlocked.because(format!("{} can't close yet. {}", self.id, details.join(" ")));
             return Err(Problem { unmet, ..blocked });
         }
+        self.halt_advisory(&format!("{} closed the review.", actor.name), step);
         self.finish(actor, TaskState::Closed, given(&close.note), step);
         Ok(())
     }
@@ -45,6 +46,7 @@ impl TaskRecord {
         if self.follow_up_of.is_some() {
             actor.require_in_person("Cancelling a tracked follow-up", self.id.page())?;
         }
+        self.halt_advisory(&format!("{} cancelled it.", actor.name), step);
         for run in self.active_runs().map(|run| self.id.run(run.number)).collect::<Vec<_>>() {
             self.end(Some(actor), run, Ending::Revoke, None, step);
         }

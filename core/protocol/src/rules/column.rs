@@ -2,7 +2,7 @@
 
 use super::TaskRecord;
 use crate::text::{count, listed};
-use crate::{Column, TaskId, TaskState};
+use crate::{AdvisoryState, Column, TaskId, TaskState};
 
 impl TaskRecord {
     pub fn column(&self) -> Column {
@@ -11,7 +11,9 @@ impl TaskRecord {
             TaskState::Closed => Column::Closed,
             TaskState::Cancelled => Column::Cancelled,
             TaskState::Open if self.is_fully_submitted() => Column::Submitted,
-            TaskState::Open if self.active_runs().next().is_some() => Column::Running,
+            TaskState::Open if self.active_runs().next().is_some() || self.advisory_is(AdvisoryState::Running) => {
+                Column::Running
+            }
             TaskState::Open if self.stall().is_some() => Column::Stalled,
             TaskState::Open if self.wait().is_some() => Column::Waiting,
             TaskState::Open => Column::Ready,
@@ -24,7 +26,7 @@ impl TaskRecord {
 
     /// How many more claims it would take now, whoever made them.
     pub fn open_slots(&self) -> u32 {
-        if self.state != TaskState::Open || self.blocked().is_some() {
+        if self.state != TaskState::Open || self.advisory.is_some() || self.blocked().is_some() {
             return 0;
         }
         let concurrent = self.concurrent_run_limit.unwrap_or(u32::MAX);
@@ -58,6 +60,8 @@ impl TaskRecord {
     pub(super) fn ways_out(&self) -> &'static str {
         if self.subjects.values().any(|subject| subject.state == Some(TaskState::Cancelled)) {
             "close or cancel it"
+        } else if self.advisory.is_some() {
+            "ask again, or go on without, in the browser"
         } else if self.cancelled_prerequisites().is_empty() {
             "retry, edit or cancel it"
         } else {
@@ -69,6 +73,9 @@ impl TaskRecord {
         let cancelled = self.cancelled_prerequisites();
         if !cancelled.is_empty() {
             return Some(format!("Needs {}, which was cancelled", listed(cancelled)));
+        }
+        if self.advisory.is_some() {
+            return self.advisory_stall();
         }
         (self.lost_runs >= self.attempt_limit).then(|| format!("Lost {}", count(self.lost_runs, "run")))
     }
@@ -84,7 +91,7 @@ impl TaskRecord {
         let to_close = listed(self.unclosed_dependencies());
         let to_submit = listed(to_submit.map(|(number, _)| self.linked(number)));
         match (to_close.is_empty(), to_submit.is_empty()) {
-            (true, true) => None,
+            (true, true) => self.advisory_wait(),
             (false, true) => Some(format!("Needs {to_close} closed")),
             (true, false) => Some(format!("Needs {to_submit} submitted")),
             (false, false) => Some(format!("Needs {to_close} closed, and {to_submit} submitted")),

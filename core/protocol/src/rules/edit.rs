@@ -81,6 +81,11 @@ impl TaskRecord {
                 faults.add("total_run_limit", "can only grow once a review is published");
             }
         }
+        if self.advisory.is_some() {
+            for field in changed.among(&["total_run_limit", "concurrent_run_limit", "assignees", "depends_on"]) {
+                faults.add(field, "is fixed for an advisory review");
+            }
+        }
         // Otherwise a finding could be tracked, even with approval, and its follow-up then emptied.
         if let Some(item) = self.follow_up_of {
             for field in changed.among(&["title", "checks"]) {

@@ -6,6 +6,7 @@
 //! A record holds copies of the few facts that it needs from linked tasks (see `neighbours`), so a
 //! claim, a card or a close is decided from one row.
 
+mod advisory;
 mod approvals;
 mod attention;
 mod blindness;
@@ -27,6 +28,7 @@ mod submit;
 mod unmet;
 mod view;
 
+pub use advisory::{Charge, Direction, Proposal, Report, Signal, SpecialistAnswer, SpecialistItem};
 pub use attention::{Mark, Section};
 pub use cycles::find_cycle;
 pub use dispositions::FollowUpChange;

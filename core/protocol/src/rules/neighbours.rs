@@ -29,7 +29,7 @@ impl TaskRecord {
         Outward(self.as_subject(), self.as_review())
     }
 
-    fn as_subject(&self) -> Subject {
+    pub(super) fn as_subject(&self) -> Subject {
         Subject {
             state: Some(self.state),
             fully_submitted: self.is_fully_submitted(),
@@ -51,7 +51,8 @@ impl TaskRecord {
             slots: self.total_run_limit,
             independence: self.independence.clone(),
             reviewers: self.authors.clone(),
-            current_runs: if self.is_outdated() { 0 } else { self.slots().count() as u32 },
+            advisory: self.advisory.is_some(),
+            current_runs: if self.is_outdated() || self.advisory.is_some() { 0 } else { self.slots().count() as u32 },
         }
     }
 

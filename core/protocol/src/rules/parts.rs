@@ -76,6 +76,7 @@ pub struct Scope {
 impl Scope {
     pub const WHOLE_TASK: Self = Self { runs: 0..=i64::MAX, numbers: 0..=i64::MAX, checkpoints: 200, comments: 200 };
 
+    pub const NOTHING: Self = Self { runs: -1..=-1, numbers: -1..=-1, checkpoints: 0, comments: 0 };
     pub const CHECKPOINTS: Self = Self { runs: 0..=i64::MAX, numbers: -1..=-1, checkpoints: 20, comments: 0 };
 
     pub fn run(run: u32) -> Self {

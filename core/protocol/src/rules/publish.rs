@@ -85,6 +85,7 @@ impl TaskRecord {
         step: &mut Step,
     ) -> Result<Self, Problem> {
         self.require_owner(actor)?;
+        self.refuse_if_advisory()?;
         if !self.is_review() || self.state == TaskState::Draft {
             return Err(Problem::invalid("task", format!("must be a published review, and {} is not", self.id)));
         }
@@ -129,6 +130,7 @@ impl TaskRecord {
     /// Forgets the lost runs.
     pub fn retry(&mut self, actor: &Actor, remark: &Remark, step: &mut Step) -> Result<(), Problem> {
         self.manage(actor)?;
+        self.refuse_if_advisory()?;
         let cancelled = self.cancelled_prerequisites();
         if !cancelled.is_empty() {
             return Err(Code::NotClaimable.because(format!(

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Member, Parts, Step};
+use super::{Actor, Charge, Member, Parts, Step};
 use crate::{
-    Action, Capability, Code, Event, EventKind, Independence, ItemId, ItemKind, Problem, ProtocolArea, ReviewNeed,
-    Role, RunState, TaskId, TaskKind, TaskState, Timestamp, Waiver,
+    Action, Advisory, Capability, Code, Condition, Event, EventKind, Independence, ItemId, ItemKind, Problem,
+    ProtocolArea, ReviewNeed, Role, RunState, TaskId, TaskKind, TaskState, Timestamp, Waiver,
 };
 
 pub(super) type Names = BTreeSet<String>;
@@ -102,6 +102,7 @@ stored! {
         /// A follow-up that has never been published: it still holds a reviewer's blind text.
         pub(super) veiled: bool,
 
+        pub(super) advisory: Option<Box<AdvisoryRecord>>,
         /// Loaded beside the record, as far as a command or a view needs them.
         #[serde(skip)]
         pub parts: Parts,
@@ -160,7 +161,8 @@ pub(super) struct ReviewStanding {
     pub slots: u32,
     pub independence: BTreeSet<Independence>,
     pub reviewers: Names,
-    /// Its slot-holding runs, or none if any of them is outdated.
+    pub advisory: bool,
+    /// Its slot-holding runs, or none if any of them is outdated. A specialist's never count.
     pub current_runs: u32,
 }
 
@@ -172,6 +174,23 @@ stored! {
         /// The length of its history.
         pub entries: u32,
         pub decision: Option<Decision>,
+        pub quote_found: Option<bool>,
+        pub condition: Option<Condition>,
+    }
+}
+
+stored! {
+    pub(super) struct AdvisoryRecord {
+        pub shown: Advisory,
+        /// The subject's work when the snapshot was taken.
+        pub saw: BTreeMap<u32, Work>,
+        ..
+        /// The dispatch that alone may make its calls, and until which uptime.
+        pub lease: Option<(String, i64)>,
+        /// What ended tries count for against the limits. Unknown usage counts as its worst case.
+        pub charged: Charge,
+        /// The worst case of each try that is under way.
+        pub reserved: BTreeMap<String, Charge>,
     }
 }
 

@@ -50,6 +50,7 @@ impl TaskRecord {
     ) -> Result<(), Problem> {
         if ending == Ending::Revoke {
             self.require_owner(actor)?;
+            self.refuse_if_advisory()?;
             if !self.run(id)?.is_active() {
                 return Err(self.run_finished(id));
             }
@@ -70,6 +71,7 @@ impl TaskRecord {
             self.require_owner(actor)?;
         }
         self.require_unfinished()?;
+        self.refuse_if_advisory()?;
         if run.is_active() {
             return Err(Problem::invalid("run", format!("{id} has not been submitted; revoke or release it instead")));
         }
@@ -85,6 +87,9 @@ impl TaskRecord {
     }
 
     pub fn expire_leases(&mut self, step: &mut Step) {
+        if self.advisory_deadline().is_some_and(|deadline| deadline <= step.clock.uptime()) {
+            self.halt_advisory("The server that ran this review stopped.", step);
+        }
         let overdue = self.active_runs().filter(|run| run.deadline <= step.clock.uptime());
         for id in overdue.map(|run| self.id.run(run.number)).collect::<Vec<_>>() {
             self.end(None, id, Ending::Expire, None, step);
@@ -93,7 +98,7 @@ impl TaskRecord {
 
     /// In uptime.
     pub fn next_deadline(&self) -> Option<i64> {
-        self.active_runs().map(|run| run.deadline).min()
+        self.active_runs().map(|run| run.deadline).chain(self.advisory_deadline()).min()
     }
 
     pub(super) fn end(

@@ -11,11 +11,22 @@ impl TaskRecord {
         submission: &Submission,
         step: &mut Step,
     ) -> Result<(), Problem> {
+        self.held_run(actor, id)?;
+        self.fits_kind(submission)?;
+        self.hand_in(actor, id, submission, step)
+    }
+
+    pub(super) fn hand_in(
+        &mut self,
+        actor: &Actor,
+        id: RunId,
+        submission: &Submission,
+        step: &mut Step,
+    ) -> Result<(), Problem> {
         let run = self.held_run(actor, id)?;
         run.state = RunState::Submitted;
         run.finished_at = Some(step.clock.now);
         run.revision = given(&submission.revision).map(|revision| revision.trim().into());
-        self.fits_kind(submission)?;
 
         let Submission { summary, verdict, .. } = submission;
         let artifacts = step.keep(&submission.artifacts);

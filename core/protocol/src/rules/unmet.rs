@@ -44,6 +44,9 @@ impl TaskRecord {
         });
         let missing = if self.may_close_unfilled() { 0 } else { self.free_slots() as usize };
         add(UnmetCode::RunsMissing, missing, &|| {
+            if self.advisory.is_some() {
+                return format!("{} must still answer, or be left out.", count(missing, "specialist"));
+            }
             let who = if self.is_review() { "reviewer" } else { "worker" };
             format!("{} must still claim and submit.", count(missing, who))
         });

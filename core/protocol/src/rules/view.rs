@@ -47,6 +47,7 @@ impl TaskRecord {
             round: self.earlier_rounds + 1,
             earlier_round: earlier_round.map(|earlier| earlier.as_earlier_round(reader)),
             next_round: self.next_round,
+            advisory: self.advisory().cloned().map(Box::new),
             runs: runs.into_iter().map(|run| self.shown_run(run, reader, clock)).collect(),
             items: self.shown_items(reader, |_| true),
             comments: self.parts.shelved_notes(Shelf::Comments, 0),
@@ -62,7 +63,11 @@ impl TaskRecord {
         Standing {
             manage: self.is_managed_by(reader),
             decide,
-            retry: self.manage(reader).is_ok() && self.stall().is_some() && self.cancelled_prerequisites().is_empty(),
+            direct: self.require_director(reader).is_ok(),
+            retry: self.manage(reader).is_ok()
+                && self.advisory.is_none()
+                && self.stall().is_some()
+                && self.cancelled_prerequisites().is_empty(),
             approve_as: Approver::ALL
                 .iter()
                 .copied()
@@ -98,6 +103,7 @@ impl TaskRecord {
             slots: self.slots().map(slot).collect(),
             blind: self.is_blind(),
             outdated: self.is_outdated(),
+            advisory: self.advisory.is_some(),
             waived: self.waiver.is_some(),
             unmet: self.unmet(self.is_open_to(reader), &[]),
             finished_at: self.finished_at,
@@ -186,6 +192,8 @@ impl TaskRecord {
                 acceptance_check: filed.acceptance_check,
                 severity: filed.severity,
                 location: filed.location,
+                quote_found: record.quote_found,
+                condition: record.condition,
                 fingerprint: standing.fingerprint(record.decision.as_ref().filter(|_| open)),
                 protocol_areas: standing.areas,
                 status: standing.status,

@@ -6,9 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_protocol::Role;
 use leptos::server_fn::axum::server_fn_paths;
+use reqwest::multipart::Form;
 use serde_json::{Value, json};
 
 use crate::app::*;
+use crate::gateway::provider::Reply::Hang;
+use crate::gateway::provider::{Provider, no_findings};
+use crate::gateway::rig::Rig;
 use stage::Stage;
 
 /// For each route, what each kind of actor gets.
@@ -40,7 +44,9 @@ async fn the_matrix_lists_exactly_the_routes_that_exist() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_actor_gets_what_the_matrix_says() {
-    let app = App::start().await;
+    // Reviews stay running, for the routes that need one. The connection test gets its answer.
+    let provider = Provider::start(0, |call| if call.message(1) == "Hello." { no_findings(call) } else { Hang }).await;
+    let Rig { app, files: _files, .. } = Rig::start(provider, "").await;
     let mut cast = cast(&app).await;
     let mut stage = Stage::set(&app, &cast).await;
     let mut wrong = Vec::new();
@@ -94,6 +100,9 @@ async fn call(app: &App, stage: &Stage, route: &str, actor: &str, cast: &Cast) -
             request.header("accept", if template.starts_with("/fn/") { "application/json" } else { "text/html" })
         }
         (_, true) => request.json(&body),
+        _ if countersign_app::UPLOADS.contains(&template) => request.multipart(
+            form(&body).into_iter().fold(Form::new().percent_encode_noop(), |form, (name, text)| form.text(name, text)),
+        ),
         (_, false) => request.form(&form(&body)),
     };
     let operator = &cast["operator"];

@@ -82,9 +82,16 @@ impl Stage {
         }
         match (method, template.starts_with("/fn/")) {
             ("GET", true) => (
-                format!("{path}?key=PEN&address[key]=PEN&numbers[0]=1&at_home=false&id={target}&secret={target}"),
+                format!(
+                    "{path}?key=PEN&address[key]=PEN&numbers[0]=1&at_home=false&send_rows=false&id={target}&secret={target}"
+                ),
                 json!({}),
             ),
+            _ if action == "direct_specialists" => {
+                let identity =
+                    app.server.board.advisory(&self.owner.caller, target.parse().unwrap()).await.unwrap().plan.identity;
+                (path, json!({"_target": target, "direction": "approve", "identity": identity}))
+            }
             (_, true) => (path, self.form(action, &target)),
             _ => (path, Self::body(template, action)),
         }
@@ -94,6 +101,9 @@ impl Stage {
         let board = &app.server.board;
         let invite = async || board.invite(&self.operator.caller, input(json!({"board": "PEN"}))).await.unwrap();
         match action {
+            _ if template.contains("/advisory") || action.ends_with("_specialists") => {
+                self.advisory(app, action).await.to_string()
+            }
             "join" | "load_join" | "{secret}" => invite().await.expose_secret().trim_start_matches("/join/").into(),
             "reset_password" | "set_operator" | "remove_person" | "set_role" => {
                 join(&app.server, invite().await, &unique("person")).await.caller.name().into()
@@ -102,7 +112,7 @@ impl Stage {
             _ if template.contains("/agents/") || action.contains("_agent") => {
                 app.agent(&self.owner, &unique("agent"), Role::Member).await.caller.name().into()
             }
-            "create_task" | "edit_board" | "invite" | "try_example" => "PEN".into(),
+            "create_task" | "create_analysis" | "edit_board" | "invite" | "try_example" => "PEN".into(),
             "publish" | "publish_task" => self.draft.to_string(),
             "close" | "close_task" | "{sha256}" => self.submitted.task.to_string(),
             "next-round" | "next_round" => self.to_recheck.review().to_string(),
@@ -115,6 +125,28 @@ impl Stage {
             _ if template.contains("/items/") || action.ends_with("_item") => self.to_recheck.to_string(),
             _ => self.ready.to_string(),
         }
+    }
+
+    /// An analysis, or a review of it in the state that the action needs.
+    async fn advisory(&self, app: &App, action: &str) -> TaskId {
+        let (gateway, owner) = (&app.server.gateway, &self.owner.caller);
+        let (task, work) = (input(json!({"title": "t"})), input(json!({"summary": "s"})));
+        let subject = app.server.board.create_submitted(owner, app.key, task, work).await.unwrap().id;
+        if ["advisory", "preview", "ask_specialists"].contains(&action) {
+            return subject;
+        }
+        let review = gateway.ask(owner, subject, AskForReview::default()).await.unwrap();
+        if action == "retry" {
+            // Changing the analysis has the dispatch denied.
+            app.server.board.edit_task(owner, subject, input(json!({"version": 1, "title": "u"}))).await.unwrap();
+        }
+        if ["pause", "retry"].contains(&action) {
+            gateway
+                .approve(owner, review.id, Approval { identity: review.advisory.unwrap().plan.identity })
+                .await
+                .unwrap();
+        }
+        review.id
     }
 
     fn body(template: &str, action: &str) -> Value {
@@ -142,7 +174,7 @@ impl Stage {
         json!({
             "_target": target, "_page": "/", "_form": "f", "run": target, "secret": target, "name": name, "key": unique("B"),
             "board": "PEN", "boards.0": "PEN", "role": "member", "harness": "h", "label": "l", "current": PASSWORD, "password": PASSWORD,
-            "title": "t", "version": "1", "note": "n", "summary": "s", "verdict": "approve", "action": "accept", "passed": "true",
+            "title": "t", "plan": "p", "version": "1", "note": "n", "summary": "s", "verdict": "approve", "action": "accept", "passed": "true",
             "evidence": "e", "ruling": "approve", "fingerprint": self.to_approve.fingerprint,
         })
     }

@@ -69,7 +69,8 @@ async fn attempt(world: &World, players: &[Caller], referee: &mut Referee, dice:
             (actor, json!(world.create_task(actor, world.key, input(task)).await))
         }
         8..16 if unfinished < 4 => {
-            let in_review = |task: &Task| tasks.iter().any(|it| it.state == TaskState::Open && it.subjects == [task.id]);
+            let in_review =
+                |task: &Task| tasks.iter().any(|it| it.state == TaskState::Open && it.subjects == [task.id]);
             let subject = dice.prefer(&tasks, |task| {
                 task.kind == TaskKind::Work && task.state == TaskState::Open && !in_review(task)
             })?;

@@ -1,0 +1,19 @@
+use std::time::Instant;
+
+pub fn heading(title: &str) {
+    println!("\n{title:<40}{:>10}{:>10}", "median", "p99");
+}
+
+/// Calls `call` with 0, 1, 2 and so on, one after another, and prints how long it takes.
+pub async fn time<T, E>(name: &str, samples: usize, call: impl AsyncFn(usize) -> Result<T, E>) -> Result<Vec<T>, E> {
+    let (mut times, mut answers) = (Vec::new(), Vec::new());
+    for index in 0..samples {
+        let start = Instant::now();
+        answers.push(call(index).await?);
+        times.push(start.elapsed());
+    }
+    times.sort();
+    let milliseconds = |percent: usize| times[samples * percent / 100].as_secs_f64() * 1000.0;
+    println!("{name:<40}{:>7.2} ms{:>7.2} ms", milliseconds(50), milliseconds(99));
+    Ok(answers)
+}

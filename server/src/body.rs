@@ -1,0 +1,57 @@
+//! The size limits on a request's body.
+
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
+use axum::http::{HeaderMap, header};
+use countersign_protocol::{Code, Problem, limits};
+use futures_util::StreamExt;
+
+/// Reads all of it.
+pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
+    let declared_too_large = body.size_hint().lower() > limits::REQUEST_BYTES as u64;
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    while !declared_too_large && bytes.len() <= limits::REQUEST_BYTES {
+        match chunks.next().await {
+            Some(chunk) => {
+                bytes.extend_from_slice(&chunk.map_err(|_| Problem::invalid("body", "broke off before its end"))?)
+            }
+            None => return Ok(bytes.into()),
+        }
+    }
+    discard(chunks);
+    Err(Code::TooLarge
+        .because(format!("A request is limited to {} MiB. Send less at once.", limits::REQUEST_BYTES >> 20)))
+}
+
+/// A form with files, left to stream. It fails once it passes the limit.
+pub fn upload(headers: &HeaderMap, body: Body) -> Result<Body, Problem> {
+    const LIMIT: u64 = limits::STREAM_BYTES + limits::REQUEST_BYTES as u64;
+    // Leptos would panic on any other.
+    if headers.get(header::CONTENT_TYPE).and_then(|kind| multer::parse_boundary(kind.to_str().ok()?).ok()).is_none() {
+        return Err(Problem::invalid("form", "must be sent as multipart/form-data"));
+    }
+    if body.size_hint().lower() > LIMIT {
+        discard(body.into_data_stream());
+        return Err(Code::TooLarge.because("A form's files are limited to 100 MB together. Send less at once."));
+    }
+    // Through a channel, so that the rest is still taken in when a file is refused halfway.
+    let (sender, mut receiver) = tokio::sync::mpsc::channel(2);
+    tokio::spawn(async move {
+        let (mut chunks, mut bytes) = (body.into_data_stream(), 0);
+        while let Some(chunk) = chunks.next().await {
+            bytes += chunk.as_ref().map_or(0, Bytes::len) as u64;
+            if bytes > LIMIT || sender.send(chunk).await.is_err() {
+                return discard(chunks);
+            }
+        }
+    });
+    Ok(Body::from_stream(futures_util::stream::poll_fn(move |context| receiver.poll_recv(context))))
+}
+
+/// Hanging up on a client that is still sending would lose the answer, so the rest is taken in for a moment.
+fn discard(mut chunks: BodyDataStream) {
+    tokio::spawn(tokio::time::timeout(Duration::from_secs(2), async move {
+        while let Some(Ok(_)) = chunks.next().await {}
+    }));
+}

@@ -1,0 +1,48 @@
+//! Writing for a terminal, and asking its user.
+
+use std::io::{IsTerminal, Write};
+
+use anyhow::{Result, ensure};
+use unicode_width::UnicodeWidthStr;
+
+/// Other people's text must not move the cursor or retitle the window.
+pub fn plain(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// Prints a line. A reader that has stopped listening, as `head` does, ends the program quietly.
+pub fn say(text: impl AsRef<str>) {
+    if writeln!(std::io::stdout(), "{}", plain(text.as_ref())).is_err() {
+        std::process::exit(141);
+    }
+}
+
+/// Columns as wide as their content. The first row is the heading.
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let one_line = |cell: String| cell.replace(['\n', '\r', '\t'], " ");
+    let rows: Vec<[String; N]> =
+        [heading.map(Into::into)].into_iter().chain(rows).map(|row| row.map(one_line)).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or_default());
+    let line = |row: &[String; N]| {
+        let cells: String = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)))
+            .collect();
+        cells.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// No is the default.
+pub fn confirm(question: &str) -> Result<bool> {
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    let heard = std::io::stdin().read_line(&mut answer)? > 0;
+    if !heard || !std::io::stdin().is_terminal() {
+        eprintln!();
+    }
+    ensure!(heard, "there was no answer; pass --yes to agree in advance");
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
