@@ -112,3 +112,18 @@ need_postgres() {
   find_postgres >/dev/null || from_debian postgresql || from_conda postgres postgresql ||
     give_up "PostgreSQL" "sudo apt-get install postgresql" "brew install postgresql@17"
 }
+
+# The makers' own packages, about 1 GB. Their install scripts only put each program in its place.
+need_harnesses() {
+  have ip || from_debian iproute2 || give_up "the ip command" "sudo apt-get install iproute2"
+  (cd server/tests/harnesses && npm ci --silent --ignore-scripts &&
+    node node_modules/@anthropic-ai/claude-code/install.cjs && node node_modules/opencode-ai/postinstall.mjs)
+}
+
+# So that a harness can reach no real model, whatever it finds on the machine.
+with_only_loopback() {
+  local flags=--net
+  [ "$(id -u)" = 0 ] || flags="--net --map-root-user"
+  # shellcheck disable=SC2086
+  unshare $flags sh -c 'ip link set lo up && exec "$@"' sh "$@"
+}

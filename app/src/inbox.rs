@@ -4,12 +4,10 @@ use leptos::server_fn::codec::GetUrl;
 
 use crate::prelude::*;
 
-type Inbox = List<InboxEntry>;
-
 #[server(prefix = "/fn", endpoint = "load_inbox", input = GetUrl)]
 async fn load_inbox(after: Option<String>) -> Loading<Inbox> {
     Visit::page("/inbox".into(), None, |Visit { board, caller }| async move {
-        board.inbox(&caller, &Following { after, ..Following::default() }).await
+        board.inbox(&caller, &InboxQuery { after, ..InboxQuery::default() }).await
     })
     .await
 }
@@ -23,7 +21,7 @@ pub fn InboxRoute() -> impl IntoView {
 impl Page for Inbox {
     fn view(data: RwSignal<Self>) -> AnyView {
         let entries = move || {
-            let List { items, next } = data.get();
+            let Inbox { items, next, .. } = data.get();
             if items.is_empty() {
                 return view! { <p class="box empty">"Nothing waits for you. Submissions, findings, approvals and work that you can claim will appear here."</p> }.into_any();
             }

@@ -95,3 +95,20 @@ pub fn LeaseLeft(until: Timestamp) -> impl IntoView {
     let now = expect_context::<PageState>().now;
     move || format!("Lease: {} left", duration(until.0 - now.get().0))
 }
+
+#[component]
+pub fn Copyable(text: String) -> impl IntoView {
+    let (page, copied, kept) = (expect_context::<PageState>(), RwSignal::new(false), StoredValue::new(text.clone()));
+    let copy = move |_| {
+        let _ = window().navigator().clipboard().write_text(&kept.get_value());
+        copied.set(true);
+    };
+    // Browsers offer no clipboard over plain HTTP, except on this machine.
+    let can_copy = move || page.hydrated.get() && window().is_secure_context();
+    view! {
+        <p class="copyable">
+            <code>{text}</code>
+            <Show when=can_copy><button class="button" on:click=copy>{move || if copied.get() { "Copied" } else { "Copy" }}</button></Show>
+        </p>
+    }
+}

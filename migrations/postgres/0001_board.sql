@@ -16,7 +16,8 @@ FROM (SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now
 CREATE TABLE actors (
     name_key TEXT COLLATE "C" PRIMARY KEY,
     record TEXT NOT NULL,
-    password_hash TEXT
+    password_hash TEXT,
+    seen_at BIGINT
 );
 
 -- Tokens, browser sessions and one-time links, each under the SHA-256 of its secret.
@@ -43,6 +44,7 @@ CREATE TABLE tasks (
     number BIGINT NOT NULL,
     place TEXT COLLATE "C" NOT NULL,
     rank BIGINT NOT NULL,
+    -- 0 without an open slot; else 1 for work, and 2 for a review.
     claimable BIGINT NOT NULL,
     deadline BIGINT,
     owner_to_move TEXT COLLATE "C",
@@ -50,7 +52,8 @@ CREATE TABLE tasks (
     PRIMARY KEY (board, number)
 );
 CREATE INDEX tasks_by_column ON tasks (board, place, rank);
-CREATE INDEX tasks_to_claim ON tasks (board, rank) WHERE claimable = 1;
+CREATE INDEX tasks_to_claim ON tasks (board, rank) WHERE claimable > 0;
+CREATE INDEX reviews_to_claim ON tasks (board, rank) WHERE claimable = 2;
 CREATE INDEX tasks_by_deadline ON tasks (board, deadline) WHERE deadline IS NOT NULL;
 CREATE INDEX tasks_by_owner ON tasks (board, owner_to_move, rank) WHERE owner_to_move IS NOT NULL;
 
@@ -126,3 +129,14 @@ CREATE TABLE drafts (
     at BIGINT NOT NULL,
     PRIMARY KEY (actor, page, form)
 );
+
+-- Each start of an agent's harness, numbered from 1.
+CREATE TABLE wakes (
+    actor TEXT COLLATE "C" NOT NULL REFERENCES actors,
+    number BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (actor, number)
+);
+
+CREATE INDEX wakes_by_age ON wakes (at);

@@ -16,7 +16,8 @@ FROM (SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER) AS now, stamped_
 CREATE TABLE actors (
     name_key TEXT PRIMARY KEY,
     record TEXT NOT NULL,
-    password_hash TEXT
+    password_hash TEXT,
+    seen_at INTEGER
 ) STRICT;
 
 -- Tokens, browser sessions and one-time links, each under the SHA-256 of its secret.
@@ -43,6 +44,7 @@ CREATE TABLE tasks (
     number INTEGER NOT NULL,
     place TEXT NOT NULL,
     rank INTEGER NOT NULL,
+    -- 0 without an open slot; else 1 for work, and 2 for a review.
     claimable INTEGER NOT NULL,
     deadline INTEGER,
     owner_to_move TEXT,
@@ -50,7 +52,8 @@ CREATE TABLE tasks (
     PRIMARY KEY (board, number)
 ) STRICT;
 CREATE INDEX tasks_by_column ON tasks (board, place, rank);
-CREATE INDEX tasks_to_claim ON tasks (board, rank) WHERE claimable = 1;
+CREATE INDEX tasks_to_claim ON tasks (board, rank) WHERE claimable > 0;
+CREATE INDEX reviews_to_claim ON tasks (board, rank) WHERE claimable = 2;
 CREATE INDEX tasks_by_deadline ON tasks (board, deadline) WHERE deadline IS NOT NULL;
 CREATE INDEX tasks_by_owner ON tasks (board, owner_to_move, rank) WHERE owner_to_move IS NOT NULL;
 
@@ -122,3 +125,14 @@ CREATE TABLE drafts (
     at INTEGER NOT NULL,
     PRIMARY KEY (actor, page, form)
 ) STRICT;
+
+-- Each start of an agent's harness, numbered from 1.
+CREATE TABLE wakes (
+    actor TEXT NOT NULL REFERENCES actors,
+    number INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (actor, number)
+) STRICT;
+
+CREATE INDEX wakes_by_age ON wakes (at);

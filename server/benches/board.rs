@@ -166,7 +166,7 @@ impl Bench {
         .await?;
         time("search, a word in every task", SAMPLES, async |_| agent.tasks(key, &search("island".into())).await)
             .await?;
-        time("inbox, 100 entries", SAMPLES, async |_| agent.inbox(&Following::default()).await).await?;
+        time("inbox, 100 entries", SAMPLES, async |_| agent.inbox(&InboxQuery::default()).await).await?;
         let tail = Following { after: Some((owner.board(key).await?.seq - 100).to_string()), ..Following::default() };
         time("the last 100 events", SAMPLES, async |_| agent.events(key, &tail).await).await?;
 

@@ -45,6 +45,10 @@ impl Guard {
             return Ok(());
         }
         let headers = request.headers();
+        // MCP takes none either, but its specification asks that a browser's origin be checked.
+        if request.uri().path() == crate::mcp::PATH && !headers.contains_key(header::ORIGIN) {
+            return Ok(());
+        }
         let is_ours = |origin: &str| origin == self.origin || origin.strip_prefix("http://") == text(headers, "host");
         // Another port of this host is `same-site`, and is not to be trusted either.
         let same_origin = match text(headers, "sec-fetch-site") {

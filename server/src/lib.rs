@@ -5,6 +5,7 @@ mod api;
 mod body;
 pub mod cli;
 mod guard;
+mod mcp;
 mod problem;
 mod server;
 mod stream;

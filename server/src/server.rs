@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::guard::{Guard, guard};
-use crate::{api, web};
+use crate::{api, mcp, web};
 
 /// How long requests that are under way get to finish.
 const GRACE: Duration = Duration::from_secs(10);
@@ -55,6 +55,7 @@ impl Server {
         board.set_public_url(&url).await?;
         let gateway = Gateway::new(board.clone(), gateway);
         let router = api::router(board.clone(), gateway.clone())
+            .merge(mcp::router(board.clone(), gateway.clone()))
             .merge(web::router(board.clone(), gateway.clone(), &url, local_url.clone()))
             .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));
 

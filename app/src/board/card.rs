@@ -6,6 +6,7 @@ const PIPS: u32 = 4;
 pub fn card(card: Card) -> AnyView {
     let mut chips: Vec<AnyView> = card.unmet.iter().filter_map(|unmet| unmet_chip(&card, unmet)).collect();
     chips.extend((card.outdated && !card.state.is_final()).then(|| chip("warn", "Outdated")));
+    chips.extend(card.no_agent.as_ref().map(|_| chip("plain", "No agent can claim it")));
     chips.extend(card.waived.then(|| chip("bad", "Review waived")));
     if !card.state.is_final() {
         chips.extend(card.labels.iter().take(5).map(|label| chip("plain", label)));

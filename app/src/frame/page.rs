@@ -15,6 +15,9 @@ use super::toast::Toast;
 use crate::prelude::*;
 
 pub trait Page: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// For a page that shows more than one board's log says.
+    const LOOK_AGAIN: Option<Duration> = None;
+
     /// Runs once. Live updates then change `data`, so that focus and typed text stay where they are.
     fn view(data: RwSignal<Self>) -> AnyView;
 
@@ -104,6 +107,10 @@ fn framed<T: Page, Fetching: Future<Output = Loading<T>> + 'static>(
         let tick = move || page.now.set(Timestamp(Date::now() as i64 + offset));
         if let Ok(ticking) = set_interval_with_handle(tick, Duration::from_secs(1)) {
             on_cleanup(move || ticking.clear());
+        }
+        let look_again = move || _ = (!document().hidden()).then(|| page.refresh());
+        if let Some(Ok(looking)) = T::LOOK_AGAIN.map(|every| set_interval_with_handle(look_again, every)) {
+            on_cleanup(move || looking.clear());
         }
     });
     layout(page, signed_in, T::view(data))

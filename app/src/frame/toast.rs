@@ -12,7 +12,7 @@ pub fn Toast() -> impl IntoView {
     let message = move || {
         let (tone, content) = match page.outcome.get()?.result {
             Ok(Done { notice, secret, .. }) => {
-                ("good", view! { <p>{notice?}</p>{secret.map(|secret| view! { <Secret secret /> })} }.into_any())
+                ("good", view! { <p>{notice?}</p>{secret.map(|secret| view! { <Copyable text=secret /> })} }.into_any())
             }
             Err(problem) => ("bad", refusal(problem)),
         };
@@ -43,21 +43,4 @@ fn spoken(path: &str) -> String {
         None => step.into(),
     };
     capitalized(path.split('.').map(step).collect::<Vec<_>>().join(": "))
-}
-
-#[component]
-fn Secret(secret: String) -> impl IntoView {
-    let (page, copied, text) = (expect_context::<PageState>(), RwSignal::new(false), StoredValue::new(secret.clone()));
-    let copy = move |_| {
-        let _ = window().navigator().clipboard().write_text(&text.get_value());
-        copied.set(true);
-    };
-    // Browsers offer no clipboard over plain HTTP, except on this machine.
-    let can_copy = move || page.hydrated.get() && window().is_secure_context();
-    view! {
-        <p class="secret">
-            <code>{secret}</code>
-            <Show when=can_copy><button class="button" on:click=copy>{move || if copied.get() { "Copied" } else { "Copy" }}</button></Show>
-        </p>
-    }
 }

@@ -26,6 +26,10 @@ impl Visit {
         Exchange::current().site.gateway
     }
 
+    pub fn public_url() -> String {
+        Exchange::current().site.public_url.to_string()
+    }
+
     /// For a call that returns data without a frame.
     pub async fn answer<T, Reading>(read: impl FnOnce(Self) -> Reading) -> Result<T, Failure>
     where

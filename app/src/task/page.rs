@@ -111,5 +111,6 @@ fn banners(data: &TaskPage) -> Vec<(&'static str, String)> {
         if task.advisory.is_some() { "" } else { ", so it no longer counts. Its owner can ask for the next round" };
     let outdated = (task.outdated && !data.has_next_round())
         .then(|| ("warn", format!("The work has changed since this review began{next}.")));
-    [waiver, stalled, outdated].into_iter().flatten().collect()
+    let no_agent = task.no_agent.clone().map(|why| ("plain", why));
+    [waiver, stalled, outdated, no_agent].into_iter().flatten().collect()
 }

@@ -15,7 +15,8 @@ mod storage;
 mod tasks;
 mod upkeep;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use countersign_protocol::{Code, Problem};
 use countersign_store::{Store, Writer};
@@ -30,6 +31,8 @@ pub struct Board {
     store: Store,
     writer: Arc<Writer<storage::Group>>,
     hub: Arc<live::Hub>,
+    /// The agents that have called since `save_sightings`.
+    seen: Arc<Mutex<BTreeSet<String>>>,
     stopping: CancellationToken,
 }
 
@@ -39,7 +42,7 @@ impl Board {
         let hub = Arc::new(live::Hub::default());
         let woken = hub.clone();
         let writer = Arc::new(Writer::new(store.clone(), move |topic| woken.wake(Some(topic))));
-        Self { store, writer, hub, stopping: CancellationToken::new() }
+        Self { store, writer, hub, seen: Arc::default(), stopping: CancellationToken::new() }
     }
 
     /// Ends background work, open streams and waits. Commands still work.

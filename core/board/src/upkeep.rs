@@ -38,6 +38,9 @@ impl Board {
             // A failure is logged where it happens, and the next second tries again.
             let _ = self.stamp().await;
             let _ = self.expire_overdue().await;
+            if second % 3 == 0 {
+                let _ = self.save_sightings().await;
+            }
             if second % 60 == 0 {
                 let _ = self.forget_lapsed().await;
             }
@@ -72,6 +75,7 @@ impl Board {
                 for (sql, kept_for) in [
                     ("DELETE FROM replays WHERE at < (SELECT now FROM clock) - $1", DAY_MS),
                     ("DELETE FROM drafts WHERE at < (SELECT now FROM clock) - $1", 90 * DAY_MS),
+                    ("DELETE FROM wakes WHERE at < (SELECT now FROM clock) - $1", 90 * DAY_MS),
                     ("DELETE FROM credentials WHERE expires_at < (SELECT now FROM clock) - $1", 0),
                 ] {
                     group.db.execute(sql, values![kept_for]).await?;

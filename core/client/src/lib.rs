@@ -42,6 +42,7 @@ impl Client {
             // A proxy would read the token, and plain HTTP needs no certificates on the machine.
             builder = builder.no_proxy().tls_certs_only([]);
         }
+        builder = builder.connect_timeout(Duration::from_secs(10));
         let url = url.trim_end_matches('/').to_owned();
         let http = builder.build().map_err(|source| Error::Unanswered { url: url.clone(), source })?;
         Ok(Self { http, url, token: token.into() })
@@ -61,10 +62,30 @@ impl Client {
         create_tasks(board: BoardKey, NewTasks) -> List<Task> = "/boards/{}/tasks/batch";
         claim(task: TaskId, Claim) -> Run = "/tasks/{}/claim";
         close(task: TaskId, Close) -> Task = "/tasks/{}/close";
+        cancel(task: TaskId, Remark) -> Task = "/tasks/{}/cancel";
+        publish(task: TaskId, Remark) -> Task = "/tasks/{}/publish";
+        retry(task: TaskId, Remark) -> Task = "/tasks/{}/retry";
+        pass(task: TaskId, Remark) -> Task = "/tasks/{}/pass";
+        comment(task: TaskId, Remark) -> Task = "/tasks/{}/comments";
+        next_round(task: TaskId, Remark) -> Task = "/tasks/{}/next-round";
+        ask_specialists(task: TaskId, AskForReview) -> Task = "/tasks/{}/advisory";
+        heartbeat(run: RunId, Remark) -> Run = "/runs/{}/heartbeat";
         checkpoint(run: RunId, Remark) -> Run = "/runs/{}/checkpoint";
         submit(run: RunId, Submission) -> Run = "/runs/{}/submit";
+        release(run: RunId, Remark) -> Run = "/runs/{}/release";
+        fail(run: RunId, Remark) -> Run = "/runs/{}/fail";
+        return_run(run: RunId, Remark) -> Run = "/runs/{}/return";
+        revoke(run: RunId, Remark) -> Run = "/runs/{}/revoke";
         decide(item: ItemId, NewDisposition) -> Item = "/items/{}/disposition";
         recheck(item: ItemId, NewRecheck) -> Item = "/items/{}/recheck";
+    }
+
+    pub async fn me(&self) -> Result<Profile> {
+        self.get("/me", &()).await
+    }
+
+    pub async fn boards(&self) -> Result<Vec<BoardInfo>> {
+        self.all("/boards").await
     }
 
     pub async fn create_board(&self, board: &NewBoard) -> Result<BoardInfo> {
@@ -73,6 +94,38 @@ impl Client {
 
     pub async fn register_agent(&self, agent: &NewAgent) -> Result<Agent> {
         self.post("/agents", agent).await
+    }
+
+    pub async fn agent(&self, name: &str) -> Result<Agent> {
+        self.get(&agent_path(name, ""), &()).await
+    }
+
+    pub async fn edit_agent(&self, name: &str, edit: &AgentEdit) -> Result<Agent> {
+        self.write(Method::PATCH, &agent_path(name, ""), edit).await
+    }
+
+    pub async fn retire_agent(&self, name: &str) -> Result<Agent> {
+        self.write(Method::DELETE, &agent_path(name, ""), &Nothing {}).await
+    }
+
+    pub async fn renew_agent_token(&self, name: &str) -> Result<Agent> {
+        self.post(&agent_path(name, "/token"), &Nothing {}).await
+    }
+
+    pub async fn revoke_agent_token(&self, name: &str) -> Result<Agent> {
+        self.write(Method::DELETE, &agent_path(name, "/token"), &Nothing {}).await
+    }
+
+    pub async fn wakes(&self, name: &str, paging: &Paging) -> Result<List<Wake>> {
+        self.get(&agent_path(name, "/wakes"), paging).await
+    }
+
+    pub async fn record_wake(&self, wake: &NewWake) -> Result<Wake> {
+        self.post("/me/wakes", wake).await
+    }
+
+    pub async fn edit_task(&self, id: TaskId, edit: &TaskEdit) -> Result<Task> {
+        self.write(Method::PATCH, &format!("/tasks/{id}"), edit).await
     }
 
     pub async fn claim_next(&self, board: BoardKey, waiting: &Waiting) -> Result<Option<Run>> {
@@ -96,7 +149,7 @@ impl Client {
         self.get(&format!("/boards/{board}/events"), query).await
     }
 
-    pub async fn inbox(&self, query: &Following) -> Result<List<InboxEntry>> {
+    pub async fn inbox(&self, query: &InboxQuery) -> Result<Inbox> {
         self.get("/me/inbox", query).await
     }
 
@@ -106,12 +159,37 @@ impl Client {
         response.text().await.map_err(|source| self.unanswered(source))
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+    /// Every page of a list.
+    pub async fn all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        let (mut all, mut paging) = (Vec::new(), Paging { limit: Some(limits::PAGE as i64), after: None });
+        loop {
+            let List { items, next } = self.get(path, &paging).await?;
+            all.extend(items);
+            if next.is_none() {
+                return Ok(all);
+            }
+            paging.after = next;
+        }
+    }
+
+    /// One JSON-RPC message to the MCP endpoint.
+    pub async fn mcp<T: DeserializeOwned>(&self, message: &impl Serialize) -> Result<T> {
+        let request = self.http.post(format!("{}/mcp", self.url)).bearer_auth(self.token.expose_secret());
+        self.parse(self.send(request.header("accept", "application/json, text/event-stream").json(message)).await?)
+            .await
+    }
+
+    /// `path` is under `/api/v1`.
+    pub async fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
         self.parse(self.send(self.request(Method::GET, path).query(query)).await?).await
     }
 
-    async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
-        self.parse(self.send(self.request(Method::POST, path).json(body)).await?).await
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.write(Method::POST, path, body).await
+    }
+
+    async fn write<T: DeserializeOwned>(&self, method: Method, path: &str, body: &impl Serialize) -> Result<T> {
+        self.parse(self.send(self.request(method, path).json(body)).await?).await
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -130,4 +208,23 @@ impl Client {
     fn unanswered(&self, source: reqwest::Error) -> Error {
         Error::Unanswered { url: self.url.clone(), source }
     }
+}
+
+impl Error {
+    pub fn code(&self) -> Code {
+        match self {
+            Self::Refused(problem) => problem.code,
+            Self::Unanswered { .. } => Code::Unavailable,
+        }
+    }
+
+    /// Whether the same request may well succeed in a moment.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.code(), Code::Unavailable | Code::RateLimited)
+    }
+}
+
+fn agent_path(name: &str, rest: &str) -> String {
+    // No name has these, and in a path they would lead somewhere else.
+    format!("/agents/{}{rest}", name.replace(['/', '\\', '?', '#', '%'], "!"))
 }

@@ -8,5 +8,5 @@ mod table;
 
 pub use attachment::{attachment, is_table};
 pub use profile::profile;
-pub use settings::parse_toml;
+pub use settings::{parse_toml, read_text, read_toml};
 pub use table::{Row, TableError, TableReader, decoded, is_missing};

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use countersign_exchange::read_text;
 use countersign_qualification::Id;
-
-use crate::config::read_text;
 
 pub type Catalog = BTreeMap<Id, String>;
 

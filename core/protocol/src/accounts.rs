@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::text::slug;
-use crate::{BoardKey, Faults, Timestamp, Validate, limits};
+use crate::{AgentMode, BoardKey, Faults, Slot, Timestamp, Validate, WakeTotals, limits};
 
 words! {
     pub enum ActorKind {
@@ -44,6 +44,12 @@ answers! {
         pub capabilities: Vec<String>,
         pub registered_by: String,
         pub retired: bool,
+        pub mode: AgentMode,
+        /// Its latest request, to within a few seconds.
+        pub last_seen: Option<Timestamp>,
+        /// Its active runs.
+        pub runs: Vec<Slot>,
+        pub wakes: WakeTotals,
         /// Given once, when it is made.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub token: Option<String>,
@@ -81,6 +87,7 @@ inputs! {
         pub boards: Option<Vec<BoardKey>>,
         pub role: Option<Role>,
         pub capabilities: Option<Vec<String>>,
+        pub mode: Option<AgentMode>,
     }
 
     pub struct NewInvitation {

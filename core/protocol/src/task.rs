@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Advisory, Approver, BoardKey, EarlierRound, Item, ItemId, Note, Run, RunId, RunState, TaskId, Timestamp};
+use crate::{
+    Advisory, Approver, Artifact, BoardKey, EarlierRound, Item, ItemChange, ItemId, Note, Run, RunId, RunState, TaskId,
+    Timestamp,
+};
 
 words! {
     #[derive(Default)]
@@ -86,6 +89,8 @@ answers! {
         pub column: Column,
         /// Why it can't be claimed, while it is waiting or stalled.
         pub blocked: Option<String>,
+        /// On a read: why none of the board's agents can claim it, though a slot is open.
+        pub no_agent: Option<String>,
         pub title: String,
         pub body: String,
         pub labels: Vec<String>,
@@ -158,6 +163,7 @@ answers! {
         pub state: TaskState,
         pub column: Column,
         pub blocked: Option<String>,
+        pub no_agent: Option<String>,
         pub priority: u8,
         pub labels: Vec<String>,
         pub owner: String,
@@ -207,6 +213,17 @@ answers! {
 impl Task {
     pub fn slot_holders(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().filter(|run| run.holds_slot())
+    }
+
+    /// Every artifact that it lists, its latest run's first.
+    pub fn artifacts(&self) -> impl Iterator<Item = &Artifact> {
+        let rechecked = self.items.iter().flat_map(|item| &item.history).flat_map(|entry| match &entry.what {
+            ItemChange::Recheck { artifacts, .. } => artifacts.as_slice(),
+            _ => &[],
+        });
+        let sent =
+            self.advisory.iter().flat_map(|advisory| advisory.plan.specialists.iter().chain([&advisory.plan.snapshot]));
+        self.runs.iter().rev().flat_map(|run| &run.artifacts).chain(rechecked).chain(sent)
     }
 
     /// The submitted runs that have not been returned.

@@ -1,4 +1,4 @@
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub fn heading(title: &str) {
     println!("\n{title:<40}{:>10}{:>10}", "median", "p99");
@@ -12,8 +12,12 @@ pub async fn time<T, E>(name: &str, samples: usize, call: impl AsyncFn(usize) ->
         answers.push(call(index).await?);
         times.push(start.elapsed());
     }
-    times.sort();
-    let milliseconds = |percent: usize| times[samples * percent / 100].as_secs_f64() * 1000.0;
-    println!("{name:<40}{:>7.2} ms{:>7.2} ms", milliseconds(50), milliseconds(99));
+    report(name, times);
     Ok(answers)
+}
+
+pub fn report(name: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let milliseconds = |percent: usize| times[times.len() * percent / 100].as_secs_f64() * 1000.0;
+    println!("{name:<40}{:>7.2} ms{:>7.2} ms", milliseconds(50), milliseconds(99));
 }

@@ -16,7 +16,7 @@ macro_rules! command {
 
 mod agents;
 mod boards;
-mod body;
+pub(crate) mod body;
 mod document;
 mod extract;
 mod gateway;
@@ -76,7 +76,11 @@ pub(crate) fn router(board: Board, gateway: Gateway) -> Router {
 }
 
 /// The API takes bearer tokens and never cookies, so nothing done through it is done in person.
-async fn authenticate(State(board): State<Board>, mut request: Request, next: Next) -> Result<Response, Refusal> {
+pub(crate) async fn authenticate(
+    State(board): State<Board>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
     let credentials =
         request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let (_, token) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {

@@ -10,15 +10,12 @@ pub enum Command {
     /// Create an operator, or let one back in: prints a token, and a link that sets the password
     AddOperator {
         name: String,
-        /// Print {"token": …, "sign_in_url": …}
-        #[arg(long, env = "COUNTERSIGN_JSON")]
-        json: bool,
         #[command(flatten)]
         server: ServerOptions,
     },
 }
 
-pub async fn run(Command::AddOperator { name, json, server }: Command) -> Result<()> {
+pub async fn run(Command::AddOperator { name, server }: Command, json: bool) -> Result<()> {
     let storage = server.storage()?;
     let store = Store::open(&storage).await.with_context(|| format!("can't open {storage}"))?;
     let board = Board::new(store.clone());

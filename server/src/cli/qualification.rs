@@ -28,15 +28,13 @@ pub enum Command {
         /// Judge it as of this time, such as 2027-01-02T12:00:00Z [default: now]
         #[arg(long, value_name = "TIME")]
         at: Option<Time>,
-        #[arg(long)]
-        json: bool,
     },
 }
 
-pub fn run(command: Command) -> Result<bool> {
+pub fn run(command: Command, json: bool) -> Result<bool> {
     match command {
         Command::Build { directory, out } => build(&directory, &out),
-        Command::Assess { file, at, json } => {
+        Command::Assess { file, at } => {
             let opened = File::open(&file).with_context(|| format!("can't read {}", file.display()))?;
             let (document, now) =
                 (file::read(opened).map_err(|refusal| Error::msg(refusal.detail))?, at.unwrap_or_else(Time::now));
@@ -70,7 +68,7 @@ fn build(directory: &Path, out: &Path) -> Result<bool> {
     say(format!("From {}: {lines} lines, the last with SHA-256 {digest}.", ledger.display()));
     if let (Some(first), Some(last)) = (trials.first(), trials.last()) {
         say(format!(
-            "{}, begun from {} to {}. In all: {}.",
+            "{}, the first begun at {} and the last at {}. In all: {}.",
             count(trials.len(), "trial"),
             first.started_at,
             last.started_at,

@@ -3,7 +3,7 @@
 use std::process::Output;
 
 use countersign_client::Client;
-use countersign_protocol::{Following, InboxReason};
+use countersign_protocol::{InboxQuery, InboxReason};
 use countersign_store::scratch::Scratch;
 use serde_json::Value;
 
@@ -33,7 +33,7 @@ async fn what_the_demo_did_survives_a_kill() {
     drop(server);
 
     let (_server, url) = serve(&mut on(&scratch, &["serve"]));
-    let inbox = Client::new(&url, token).unwrap().inbox(&Following::default()).await.unwrap().items;
+    let inbox = Client::new(&url, token).unwrap().inbox(&InboxQuery::default()).await.unwrap().items;
     assert_eq!((inbox[0].reason, inbox[0].task.to_string()), (InboxReason::Approve, "PEN-4".into()));
 }
 

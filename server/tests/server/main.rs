@@ -1,5 +1,6 @@
 //! The server, over real HTTP. `scripts/test` runs it on both databases.
 
+mod agents;
 mod api;
 mod app;
 mod bad_input;

@@ -30,6 +30,8 @@ pub fn StatusRoute() -> impl IntoView {
 }
 
 impl Page for GatewayStatus {
+    const LOOK_AGAIN: Option<std::time::Duration> = Some(std::time::Duration::from_secs(10));
+
     fn view(data: RwSignal<Self>) -> AnyView {
         // All but the time, so that checking again leaves open what the reader has opened.
         let status = part(data, |data| Self { checked_at: Timestamp(0), reviews: vec![], ..data.clone() });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_protocol::rules::{Actor, Directory, Member};
-use countersign_protocol::{ActorKind, BoardKey, Code, Problem, Profile, Role, name_key};
+use countersign_protocol::{ActorKind, AgentMode, BoardKey, Code, Problem, Profile, Role, WakeTotals, name_key};
 use countersign_store::{Db, Error, Json, values};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,8 @@ pub struct Registration {
     pub harness: String,
     pub role: Role,
     pub capabilities: Vec<String>,
+    pub mode: AgentMode,
+    pub wakes: WakeTotals,
 }
 
 impl Account {
@@ -39,7 +41,8 @@ impl Account {
 
     pub fn on(&self, board: BoardKey, in_person: bool) -> Option<Actor> {
         let Profile { name, kind, harness, operator, capabilities, .. } = self.profile();
-        Some(Actor { board, name, kind, harness, role: self.role(board)?, operator, in_person, capabilities })
+        let mode = self.agent.as_ref().map(|agent| agent.mode).unwrap_or_default();
+        Some(Actor { board, name, kind, harness, role: self.role(board)?, operator, in_person, capabilities, mode })
     }
 
     /// A person is a harness of their own. No slug has a colon, so no agent can share it.
@@ -106,4 +109,13 @@ pub async fn directory(db: &mut Db, board: BoardKey, names: BTreeSet<&String>) -
         }
     }
     Ok(directory)
+}
+
+pub async fn agents_on(db: &mut Db, board: BoardKey) -> Result<Vec<Actor>, Error> {
+    let accounts = Account::all(db).await?;
+    Ok(accounts
+        .iter()
+        .filter(|account| account.agent.is_some())
+        .filter_map(|account| account.on(board, false))
+        .collect())
 }

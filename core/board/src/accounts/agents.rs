@@ -28,8 +28,14 @@ impl Board {
                 let roles = grant(&mut group.db, caller, &new.boards, role).await?;
                 Account::require_free_name(&mut group.db, &new.name).await?;
                 let capabilities = trimmed(&new.capabilities);
-                let registration =
-                    Registration { by: caller.name().into(), harness: slug(&new.harness), role, capabilities };
+                let registration = Registration {
+                    by: caller.name().into(),
+                    harness: slug(&new.harness),
+                    role,
+                    capabilities,
+                    mode: Default::default(),
+                    wakes: Default::default(),
+                };
                 let mut account = Account { agent: Some(registration), ..Account::new(&new.name) };
                 group.set_roles(caller.name(), &mut account, roles).await?;
                 Ok(account)
@@ -50,6 +56,18 @@ impl Board {
         .await
     }
 
+    /// Leaves it without any token, until it is given a new one.
+    pub async fn revoke_agent_token(&self, caller: &Caller, name: &str) -> Result<Agent, Problem> {
+        self.write(Lane::Installation, caller.replay(), (caller.clone(), name.to_owned()), |group, (caller, name)| {
+            Box::pin(async move {
+                let account = managed(&mut group.db, caller, name).await?;
+                group.revoke(name, Some(Kind::Token)).await?;
+                Ok(shown(&account, caller, name)?)
+            })
+        })
+        .await
+    }
+
     pub async fn edit_agent(&self, caller: &Caller, name: &str, edit: AgentEdit) -> Result<Agent, Problem> {
         edit.validate()?;
         self.write(
@@ -64,6 +82,7 @@ impl Board {
                         if edit.role.is_some_and(|role| role != agent.role) && !caller.is_in_person() {
                             return Err(Problem::in_person("Changing a role", FLEET_PAGE).into());
                         }
+                        agent.mode = edit.mode.unwrap_or(agent.mode);
                         agent.role = edit.role.unwrap_or(agent.role);
                         agent.capabilities = edit.capabilities.as_deref().map_or(agent.capabilities.clone(), trimmed);
                         if edit.boards.is_some() || edit.role.is_some() {
@@ -93,13 +112,15 @@ impl Board {
 
     pub async fn agent(&self, caller: &Caller, name: &str) -> Result<Agent, Problem> {
         let account = read(async { Ok(Account::find(&mut self.store.reader(), name).await?) }).await?;
-        shown(&account.ok_or_else(|| no_agent(name))?, caller, name)
+        let agent = shown(&account.ok_or_else(|| no_agent(name))?, caller, name)?;
+        Ok(read(self.with_activity(caller, vec![agent])).await?.swap_remove(0))
     }
 
     /// The agents that the caller registered or shares a board with.
     pub async fn agents(&self, caller: &Caller) -> Result<Vec<Agent>, Problem> {
         let accounts = read(async { Ok(Account::all(&mut self.store.reader()).await?) }).await?;
-        Ok(accounts.iter().filter_map(|account| shown(account, caller, &account.name).ok()).collect())
+        let agents = accounts.iter().filter_map(|account| shown(account, caller, &account.name).ok()).collect();
+        read(self.with_activity(caller, agents)).await
     }
 
     /// The token is added after the write, so that it is never part of a stored answer.
@@ -156,7 +177,7 @@ fn shown(account: &Account, reader: &Caller, name: &str) -> Result<Agent, Proble
     if boards.is_empty() && !reader.account.operator && ![&agent.by, &account.name].contains(&&reader.account.name) {
         return Err(no_agent(name));
     }
-    let Registration { by, harness, role, capabilities } = agent;
+    let Registration { by, harness, role, capabilities, mode, wakes } = agent;
     Ok(Agent {
         name: account.name.clone(),
         harness,
@@ -165,12 +186,16 @@ fn shown(account: &Account, reader: &Caller, name: &str) -> Result<Agent, Proble
         capabilities,
         registered_by: by,
         retired: account.removed,
+        mode,
+        last_seen: None,
+        runs: vec![],
+        wakes,
         token: None,
     })
 }
 
 /// An agent is managed by the person who registered it, and by operators.
-async fn managed(db: &mut Db, caller: &Caller, name: &str) -> Result<Account, Stop> {
+pub(super) async fn managed(db: &mut Db, caller: &Caller, name: &str) -> Result<Account, Stop> {
     let account = Account::find(db, name).await?.filter(|account| !account.removed).ok_or_else(|| no_agent(name))?;
     let agent = shown(&account, caller, name)?;
     if agent.registered_by != caller.name() && !caller.account.operator {

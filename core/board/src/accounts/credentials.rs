@@ -8,6 +8,7 @@ use countersign_store::{Db, Error, values};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::Caller;
+use crate::live::locked;
 use crate::storage::{Group, Lane};
 use crate::{Board, read};
 
@@ -71,7 +72,9 @@ impl Group {
 
 impl Board {
     pub async fn authenticate_token(&self, token: &str) -> Result<Caller, Problem> {
-        self.authenticate((Kind::Token, sha256(token))).await
+        let caller = self.authenticate((Kind::Token, sha256(token))).await?;
+        locked(&self.seen).extend(caller.account.agent.as_ref().map(|_| caller.name().to_owned()));
+        Ok(caller)
     }
 
     /// The only way to act in person.

@@ -1,6 +1,7 @@
 //! Who is calling, and the accounts behind that.
 
 mod account;
+mod activity;
 mod agents;
 mod caller;
 mod credentials;
@@ -9,7 +10,7 @@ mod members;
 mod passwords;
 mod sessions;
 
-pub(crate) use account::{Account, directory};
+pub(crate) use account::{Account, agents_on, directory};
 pub use caller::Caller;
 pub use links::OperatorAccess;
 pub use sessions::SESSION_DAYS;

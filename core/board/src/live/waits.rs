@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use countersign_protocol::rules::{Actor, Section, TaskRecord};
-use countersign_protocol::{BoardKey, Problem, Waiting};
+use countersign_protocol::{BoardKey, Problem, Takes, Waiting};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -17,14 +17,17 @@ pub enum Want {
     /// A task to claim without confirming anything.
     Claim,
     /// Any entry for the inbox.
-    Anything,
+    Anything(Takes),
 }
 
 impl Want {
     pub fn is_met_by(self, task: &TaskRecord, actor: &Actor) -> bool {
         match self {
             Self::Claim => task.unconfirmed(actor).is_empty() && task.is_offered_to(actor),
-            Self::Anything => Section::ALL.iter().any(|section| task.inbox_entry(*section, actor).is_some()),
+            Self::Anything(takes) => Section::ALL
+                .iter()
+                .filter_map(|section| task.inbox_entry(*section, actor))
+                .any(|entry| takes.includes(&entry)),
         }
     }
 }
@@ -72,17 +75,19 @@ pub(super) fn deadline(waiting: &Waiting) -> Option<Instant> {
 
 impl Board {
     /// Repeats `attempt` whenever it may succeed, on one board or all the caller's, until it does.
-    pub(crate) async fn wait_for<T, Attempt: Future<Output = Result<Option<T>, Problem>>>(
+    /// Gives the last attempt's answer.
+    pub(crate) async fn wait_for<T, Attempt: Future<Output = Result<T, Problem>>>(
         &self,
         caller: &Caller,
         board: Option<BoardKey>,
         want: Want,
         waiting: &Waiting,
         attempt: impl Fn(Caller) -> Attempt,
-    ) -> Result<Option<T>, Problem> {
+        succeeded: impl Fn(&T) -> bool,
+    ) -> Result<T, Problem> {
         let mut access = self.hub.access.subscribe();
         let first = attempt(caller.clone()).await?;
-        let (None, Some(deadline)) = (&first, deadline(waiting)) else { return Ok(first) };
+        let Some(deadline) = deadline(waiting).filter(|_| !succeeded(&first)) else { return Ok(first) };
         loop {
             let caller = self.authenticate_again(caller).await?;
             // The place is taken before the attempt, so that nothing can slip between the two.
@@ -96,14 +101,15 @@ impl Board {
                 locked(&feed.waiters).push(Waiter { actor, want, bell: place.bell.clone() });
                 place.feeds.push(feed);
             }
-            if let Some(found) = attempt(caller).await? {
-                return Ok(Some(found));
+            let answer = attempt(caller).await?;
+            if succeeded(&answer) {
+                return Ok(answer);
             }
             tokio::select! {
                 () = place.bell.notified() => {}
                 _ = access.changed() => {}
-                () = tokio::time::sleep_until(deadline) => return Ok(None),
-                () = self.stopping.cancelled() => return Ok(None),
+                () = tokio::time::sleep_until(deadline) => return Ok(answer),
+                () = self.stopping.cancelled() => return Ok(answer),
             }
         }
     }

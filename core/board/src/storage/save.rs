@@ -98,7 +98,7 @@ impl Change<'_> {
 
     fn collect_rows(&mut self, task: &TaskRecord, rows: &mut Rows) {
         let (board, number) = (self.key.as_str(), task.id.number);
-        let claimable = task.open_slots() > 0;
+        let claimable = if task.open_slots() == 0 { 0 } else { 1 + u32::from(task.is_review()) };
         rows.tasks.push(values![
             board,
             number,

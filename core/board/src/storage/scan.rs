@@ -13,6 +13,7 @@ pub enum Source<'a> {
     All,
     Column(Column),
     Claimable,
+    ClaimableReviews,
     OwnerToMove(&'a str),
     Marked(Mark<'a>),
     Words { board_ordinal: i64, prefixes: Vec<String> },
@@ -30,7 +31,11 @@ impl Source<'_> {
                 values![column.as_str()],
             ),
             Self::Claimable => (
-                "SELECT record, rank FROM tasks WHERE board = $1 AND claimable = 1 AND rank > $2 ORDER BY rank LIMIT $3",
+                "SELECT record, rank FROM tasks WHERE board = $1 AND claimable > 0 AND rank > $2 ORDER BY rank LIMIT $3",
+                vec![],
+            ),
+            Self::ClaimableReviews => (
+                "SELECT record, rank FROM tasks WHERE board = $1 AND claimable = 2 AND rank > $2 ORDER BY rank LIMIT $3",
                 vec![],
             ),
             Self::OwnerToMove(owner) => (

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use countersign_protocol::{Artifact, Difference, ItemChange, Problem, Run, Task, TaskId};
+use countersign_protocol::{Artifact, Difference, Problem, Run, Task, TaskId};
 use countersign_store::values;
 
 use crate::{Board, Caller, Stop, read, unavailable};
@@ -15,7 +15,7 @@ impl Board {
     /// Knowing a hash is not enough: the reader's own view of the task must list it.
     pub async fn artifact(&self, caller: &Caller, id: TaskId, sha256: &str) -> Result<String, Problem> {
         let task = self.task(caller, id).await?;
-        let listed = listed_artifacts(&task).find(|artifact| artifact.sha256 == sha256);
+        let listed = task.artifacts().find(|artifact| artifact.sha256 == sha256);
         read(self.text_of(listed.ok_or_else(|| Problem::not_found(format_args!("such artifact on {id}")))?)).await
     }
 
@@ -28,7 +28,7 @@ impl Board {
     ) -> Result<(Task, BTreeMap<String, String>), Problem> {
         let task = self.task(caller, id).await?;
         let mut texts = BTreeMap::new();
-        for artifact in listed_artifacts(&task) {
+        for artifact in task.artifacts() {
             if artifact.bytes <= budget && !texts.contains_key(&artifact.sha256) {
                 budget -= artifact.bytes;
                 texts.insert(artifact.sha256.clone(), read(self.text_of(artifact)).await?);
@@ -87,16 +87,6 @@ impl Board {
             .await?;
         Ok(row.text(0)?.into())
     }
-}
-
-fn listed_artifacts(task: &Task) -> impl Iterator<Item = &Artifact> {
-    let rechecked = task.items.iter().flat_map(|item| &item.history).flat_map(|entry| match &entry.what {
-        ItemChange::Recheck { artifacts, .. } => artifacts.as_slice(),
-        _ => &[],
-    });
-    let sent =
-        task.advisory.iter().flat_map(|advisory| advisory.plan.specialists.iter().chain([&advisory.plan.snapshot]));
-    task.runs.iter().rev().flat_map(|run| &run.artifacts).chain(rechecked).chain(sent)
 }
 
 fn compare(subject: TaskId, before: &Texts, after: &Texts) -> Vec<Difference> {

@@ -23,7 +23,7 @@ impl Board {
     pub async fn claim_next(&self, caller: &Caller, board: BoardKey, waiting: Waiting) -> Result<Option<Run>, Problem> {
         waiting.validate()?;
         let attempt = |caller: Caller| async move { self.try_claim_next(&caller, board).await };
-        self.wait_for(caller, Some(board), Want::Claim, &waiting, attempt).await
+        self.wait_for(caller, Some(board), Want::Claim, &waiting, attempt, Option::is_some).await
     }
 
     async fn try_claim_next(&self, caller: &Caller, board: BoardKey) -> Result<Option<Run>, Problem> {

@@ -1,13 +1,14 @@
 //! Reading tasks, runs and items.
 
-use countersign_protocol::rules::{Mark, Part, Scope, Shelf, TaskRecord};
+use countersign_protocol::rules::{Actor, Clock, Mark, Part, Scope, Shelf, TaskRecord};
 use countersign_protocol::text::given;
 use countersign_protocol::{
     BoardKey, Card, Item, ItemId, List, Note, Paging, Problem, Run, RunId, Task, TaskId, TaskQuery, Validate, limits,
 };
-use countersign_store::values;
+use countersign_store::{Db, values};
 
 use super::position;
+use crate::accounts::agents_on;
 use crate::storage::{Source, as_seen_by, load_task, load_tasks, scan, task_view, words};
 use crate::{Board, Caller, Stop, read};
 
@@ -16,7 +17,8 @@ impl Board {
         read(async {
             let (reader, board, mut db) = self.reading(caller, id.board).await?;
             let record = load_task(&mut db, id, Scope::WHOLE_TASK).await?;
-            task_view(&mut db, &reader, board.clock, record).await
+            let no_agent = record.why_no_agent(&agents_for(&mut db, [&record]).await?);
+            Ok(Task { no_agent, ..task_view(&mut db, &reader, board.clock, record).await? })
         })
         .await
     }
@@ -44,17 +46,18 @@ impl Board {
             query.validate()?;
             let paging = query.paging();
             let revision = given(&query.revision).map(|revision| Mark::Revision(revision).to_string());
-            let card = |task: TaskRecord| {
+            let fitting = |task: TaskRecord| {
                 let fits = query.column.is_none_or(|column| column == task.column())
                     && revision.as_ref().is_none_or(|mark| task.marks().contains(mark));
-                fits.then(|| task.card(&reader, board.clock))
+                fits.then_some(task)
             };
             let source = match (given(&query.q), given(&query.revision), query.column) {
                 (Some(text), ..) => {
                     if let Some(id) = text.parse::<TaskId>().ok().filter(|id| id.board == key) {
                         let mut named = load_tasks(&mut db, key, [id.number]).await?;
                         as_seen_by(&mut db, &reader, &mut named).await?;
-                        return Ok(List::whole(named.into_iter().filter_map(card).collect()));
+                        let named = named.into_iter().filter_map(fitting).collect();
+                        return Ok(List::whole(as_cards(&mut db, &reader, board.clock, named).await?));
                     }
                     let prefixes = words(text);
                     if prefixes.is_empty() {
@@ -66,7 +69,9 @@ impl Board {
                 (_, _, Some(column)) => Source::Column(column),
                 _ => Source::All,
             };
-            Ok(paging.page(scan(&mut db, &reader, source, position(&paging)?, paging.size() + 1, card).await?))
+            let List { items, next } =
+                paging.page(scan(&mut db, &reader, source, position(&paging)?, paging.size() + 1, fitting).await?);
+            Ok(List { items: as_cards(&mut db, &reader, board.clock, items).await?, next })
         })
         .await
     }
@@ -77,7 +82,7 @@ impl Board {
             let (reader, board, mut db) = self.reading(caller, key).await?;
             let mut records = load_tasks(&mut db, key, numbers.iter().copied().take(limits::PAGE)).await?;
             as_seen_by(&mut db, &reader, &mut records).await?;
-            Ok(records.iter().map(|record| record.card(&reader, board.clock)).collect())
+            as_cards(&mut db, &reader, board.clock, records).await
         })
         .await
     }
@@ -123,4 +128,26 @@ impl Board {
         }
         Ok(paging.page(notes))
     }
+}
+
+pub(super) async fn as_cards(
+    db: &mut Db,
+    reader: &Actor,
+    clock: Clock,
+    records: Vec<TaskRecord>,
+) -> Result<Vec<Card>, Stop> {
+    let agents = agents_for(db, &records).await?;
+    Ok(records
+        .iter()
+        .map(|record| Card { no_agent: record.why_no_agent(&agents), ..record.card(reader, clock) })
+        .collect())
+}
+
+/// The board's agents, if any of these tasks has a slot for one.
+async fn agents_for(db: &mut Db, records: impl IntoIterator<Item = &TaskRecord>) -> Result<Vec<Actor>, Stop> {
+    let open = records.into_iter().find(|record| record.open_slots() > 0).map(|record| record.id.board);
+    Ok(match open {
+        Some(board) => agents_on(db, board).await?,
+        None => vec![],
+    })
 }

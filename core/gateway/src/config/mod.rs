@@ -4,10 +4,10 @@ mod model;
 mod stage;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
+use countersign_exchange::read_text;
 use countersign_protocol::Cause;
 use countersign_protocol::text::listed;
 use countersign_qualification::Id;
@@ -77,12 +77,6 @@ impl Config {
             Cause::new("unknown_stage", format!("There is no such stage. The gateway has {known}."))
         })
     }
-}
-
-pub fn read_text(path: &Path) -> Result<String, String> {
-    let mut text = String::new();
-    let read = std::fs::File::open(path).and_then(|file| countersign_exchange::decoded(file).read_to_string(&mut text));
-    read.map(|_| text).map_err(|error| format!("can't read {}: {error}", path.display()))
 }
 
 #[cfg(test)]

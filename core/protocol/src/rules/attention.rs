@@ -6,7 +6,9 @@ use std::fmt;
 use super::record::Names;
 use super::{Actor, TaskRecord};
 use crate::text::{count, listed};
-use crate::{Action, ActorKind, AdvisoryState, InboxEntry, InboxReason, ItemStatus, Role, TaskState, UnmetCode};
+use crate::{
+    Action, ActorKind, AdvisoryState, AgentMode, InboxEntry, InboxReason, ItemStatus, Role, TaskState, UnmetCode,
+};
 
 /// A part of the inbox, each with an index of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,7 +80,7 @@ impl TaskRecord {
     }
 
     pub fn inbox_entry(&self, section: Section, actor: &Actor) -> Option<InboxEntry> {
-        if self.state != TaskState::Open || actor.role < Role::Member {
+        if self.state != TaskState::Open || actor.role < Role::Member || actor.mode == AgentMode::Paused {
             return None;
         }
         let expected = || self.expected_claimants().any(|name| name == actor.name);
@@ -103,7 +105,19 @@ impl TaskRecord {
             }
             Section::Open => (!expected()).then(offer)?,
         }?;
-        Some(InboxEntry { reason, task: self.id, title: self.title.clone(), detail, confirm, since: self.updated_at })
+        Some(InboxEntry {
+            reason,
+            task: self.id,
+            kind: self.kind,
+            title: self.title.clone(),
+            owner: self.owner.clone(),
+            detail,
+            personal: section != Section::Open,
+            confirm,
+            open_slots: self.open_slots(),
+            holders: self.slots().map(|run| run.actor.clone()).collect(),
+            since: self.updated_at,
+        })
     }
 
     fn expected_claimants(&self) -> impl Iterator<Item = &str> {
@@ -153,7 +167,10 @@ impl TaskRecord {
         if let Some(items) = number(UnmetCode::ItemsUndecided) {
             Some((InboxReason::Decide, format!("Decide {}.", count(items, "item"))))
         } else if let Some(items) = number(UnmetCode::RecheckPending) {
-            Some((InboxReason::Recheck, format!("Get {} fixed, and recheck.", count(items, "item"))))
+            let is_fixed = self.fixes_asked().1 == 0;
+            let [before, after] =
+                if is_fixed { ["The work has changed: recheck", ""] } else { ["Get", " fixed, and recheck"] };
+            Some((InboxReason::Recheck, format!("{before} {}{after}.", count(items, "item"))))
         } else if only(&[UnmetCode::ChecksUnverified]) {
             Some((
                 InboxReason::Close,

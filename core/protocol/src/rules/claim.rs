@@ -1,11 +1,11 @@
 //! Taking a slot: capacity, independence, capabilities.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::RunRecord;
 use super::{Actor, Step, TaskRecord};
 use crate::text::{count, listed};
-use crate::{ActorKind, Claim, Code, EventKind, Independence, Problem, Role, RunId, RunState, TaskState};
+use crate::{ActorKind, AgentMode, Claim, Code, EventKind, Independence, Problem, Role, RunId, RunState, TaskState};
 
 impl TaskRecord {
     pub fn claim(&mut self, actor: &Actor, claim: &Claim, step: &mut Step) -> Result<RunId, Problem> {
@@ -50,6 +50,34 @@ impl TaskRecord {
         !self.passes.contains(&actor.name) && self.admits(actor, None).is_ok()
     }
 
+    /// Why none of a board's agents can take a slot that is open, if none can. A slot that is kept for
+    /// someone else is not theirs to miss.
+    pub fn why_no_agent(&self, agents: &[Actor]) -> Option<String> {
+        let is_an_agents = |name: &str| agents.iter().any(|agent| agent.name == name);
+        let kept_for_people = self.slots_kept_for().filter(|name| !is_an_agents(name)).count() as u32;
+        if self.open_slots() <= kept_for_people
+            || agents.is_empty()
+            || agents.iter().any(|agent| self.is_offered_to(agent))
+        {
+            return None;
+        }
+        let mut by_reason = BTreeMap::<String, Vec<&str>>::new();
+        for agent in agents {
+            let reason = match self.bar(&agent.name, &agent.harness) {
+                _ if self.slots().any(|run| run.actor == agent.name) => "Already in a slot".into(),
+                Some((rule, _)) => format!("Barred by {rule}"),
+                None if agent.role < Role::Member => "Viewers".into(),
+                None if agent.mode != AgentMode::Active => "Paused or draining".into(),
+                None if self.passes.contains(&agent.name) => "Passed on it".into(),
+                None => "Not the assignee".into(),
+            };
+            by_reason.entry(reason).or_default().push(&agent.name);
+        }
+        let reasons: String =
+            by_reason.iter().map(|(reason, names)| format!(" {reason}: {}.", listed(names))).collect();
+        Some(format!("No registered agent can claim this.{reasons}"))
+    }
+
     /// The capability keys that this actor's claim would have to confirm.
     pub fn unconfirmed(&self, actor: &Actor) -> Vec<String> {
         let keys = self.capabilities.iter().map(|capability| &capability.key);
@@ -67,6 +95,11 @@ impl TaskRecord {
             return Err(
                 Code::AlreadySubmitted.because(format!("Your run {run} already holds a slot. Take another task."))
             );
+        }
+        if actor.mode != AgentMode::Active {
+            let mode = actor.mode;
+            return Err(Code::NotClaimable
+                .because(format!("You are {mode}, so you claim nothing new. Finish what you hold, and stop.")));
         }
         if self.state == TaskState::Draft {
             return Err(Code::NotClaimable.because(format!("{id} is a draft. {} must publish it first.", self.owner)));

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use crate::text::sha256;
 use crate::{
-    ActorKind, Artifact, BoardKey, Code, Event, EventKind, NewArtifact, Note, Problem, ReviewPolicy, Role, Timestamp,
+    ActorKind, AgentMode, Artifact, BoardKey, Code, Event, EventKind, NewArtifact, Note, Problem, ReviewPolicy, Role,
+    Timestamp,
 };
 
 /// Someone acting on, or reading, one board.
@@ -17,6 +18,7 @@ pub struct Actor {
     /// Signed in through the browser, not with a token.
     pub in_person: bool,
     pub capabilities: Vec<String>,
+    pub mode: AgentMode,
 }
 
 impl Actor {

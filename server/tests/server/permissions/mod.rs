@@ -37,7 +37,8 @@ async fn the_matrix_lists_exactly_the_routes_that_exist() {
     let pages = leptos_axum::generate_route_list(countersign_app::App);
     let others = pages.iter().map(|page| page.path()).chain(countersign::PLAIN_ROUTES).chain(["/api/v1/openapi.json"]);
 
-    let existing: BTreeSet<String> = api.chain(functions).chain(others.map(|path| format!("GET {path}"))).collect();
+    let existing: BTreeSet<String> =
+        api.chain(functions).chain(["POST /mcp".into()]).chain(others.map(|path| format!("GET {path}"))).collect();
     let listed: BTreeSet<String> = matrix().into_iter().map(|(route, _)| route).collect();
     assert_eq!(existing.symmetric_difference(&listed).collect::<Vec<_>>(), Vec::<&String>::new());
 }
@@ -92,14 +93,14 @@ async fn cast(app: &App) -> Cast {
 /// Sends a request that would succeed for the right actor, and names what came of it.
 async fn call(app: &App, stage: &Stage, route: &str, actor: &str, cast: &Cast) -> String {
     let (method, template) = route.split_once(' ').unwrap();
-    let is_api = template.starts_with("/api/");
+    let is_api = template.starts_with("/api/") || template == "/mcp";
     let (path, body) = stage.request(app, route).await;
     let mut request = app.request(method.parse().unwrap(), &path).header("sec-fetch-site", "same-origin");
     request = match (method, is_api) {
         ("GET", _) => {
             request.header("accept", if template.starts_with("/fn/") { "application/json" } else { "text/html" })
         }
-        (_, true) => request.json(&body),
+        (_, true) => request.header("accept", "application/json, text/event-stream").json(&body),
         _ if countersign_app::UPLOADS.contains(&template) => request.multipart(
             form(&body).into_iter().fold(Form::new().percent_encode_noop(), |form, (name, text)| form.text(name, text)),
         ),

@@ -153,6 +153,8 @@ impl Stage {
         match action {
             "boards" => json!({"key": unique("B"), "name": "n"}),
             "agents" => json!({"name": unique("agent"), "harness": "h", "boards": ["PEN"]}),
+            "mcp" => json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+            "wakes" => json!({"outcome": "no_change"}),
             "tasks" => json!({"title": "t"}),
             "batch" => json!({"tasks": [{"title": "t"}]}),
             "submit" => json!({"summary": "s"}),

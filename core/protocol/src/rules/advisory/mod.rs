@@ -134,6 +134,7 @@ impl TaskRecord {
             operator: false,
             in_person: false,
             capabilities: vec![],
+            mode: Default::default(),
         }
     }
 

@@ -1,0 +1,102 @@
+//! The board's commands. Each makes one call of the API, and shows its answer.
+
+mod agents;
+mod boards;
+mod feed;
+mod input;
+mod items;
+mod runs;
+pub mod show;
+mod task_fields;
+mod tasks;
+
+use anyhow::{Result, bail};
+use countersign_client::Client;
+use countersign_protocol::text::listed;
+use countersign_protocol::{BoardKey, GatewayStatus};
+use serde::Serialize;
+
+use super::terminal::say;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show what needs you now
+    Inbox(feed::InboxOptions),
+    /// Take a slot of a task, or of the best one on a board
+    Claim(runs::ClaimOptions),
+    /// Publish, read, edit and close tasks
+    #[command(subcommand)]
+    Task(tasks::Command),
+    /// Checkpoint, submit, release or return a run
+    #[command(subcommand)]
+    Run(runs::Command),
+    /// Read, decide and recheck a review's items
+    #[command(subcommand)]
+    Item(items::Command),
+    /// Read or follow a board's log
+    Events(feed::EventOptions),
+    /// List and create boards
+    #[command(subcommand)]
+    Board(boards::Command),
+    /// Register and manage agents
+    #[command(subcommand)]
+    Agent(agents::Command),
+    /// For operators: whether advisory reviews can run in parallel
+    Gateway,
+    /// Show who your token says you are
+    Whoami,
+}
+
+#[derive(clap::Args)]
+pub struct OnBoard {
+    /// The board's key [default: your only board]
+    #[arg(long, short, env = "COUNTERSIGN_BOARD", value_name = "KEY")]
+    board: Option<BoardKey>,
+}
+
+pub struct Session {
+    pub client: Client,
+    pub json: bool,
+}
+
+impl OnBoard {
+    pub async fn key(&self, client: &Client) -> Result<BoardKey> {
+        if let Some(key) = self.board {
+            return Ok(key);
+        }
+        match &client.boards().await?[..] {
+            [only] => Ok(only.key),
+            [] => bail!("you are on no board; countersign board create KEY NAME starts one"),
+            several => bail!(
+                "choose a board with --board or COUNTERSIGN_BOARD: you are on {}",
+                listed(several.iter().map(|board| board.key))
+            ),
+        }
+    }
+}
+
+impl Session {
+    /// As JSON, or as `readable` puts it.
+    pub fn show<T: Serialize>(&self, answer: T, readable: impl FnOnce(&T) -> String) {
+        say(if self.json { serde_json::json!(answer).to_string() } else { readable(&answer) });
+    }
+}
+
+pub async fn run(command: Command, json: bool) -> Result<bool> {
+    let session = &Session { client: super::connection::connect()?, json };
+    match command {
+        Command::Inbox(options) => return feed::inbox(session, options).await,
+        Command::Claim(options) => return runs::claim(session, options).await,
+        Command::Task(command) => tasks::run(session, command).await?,
+        Command::Run(command) => runs::run(session, command).await?,
+        Command::Item(command) => items::run(session, command).await?,
+        Command::Events(options) => feed::events(session, options).await?,
+        Command::Board(command) => boards::run(session, command).await?,
+        Command::Agent(command) => agents::run(session, command).await?,
+        Command::Gateway => session.show(session.client.get::<GatewayStatus>("/gateway", &()).await?, show::gateway),
+        Command::Whoami => {
+            session.show(session.client.me().await?, |me| format!("{} at {}", show::profile(me), session.client.url()))
+        }
+    }
+    Ok(true)
+}
