@@ -7,38 +7,83 @@ use crate::prelude::*;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Activity {
     key: BoardKey,
+    filter: Filter,
     /// Latest first.
     events: Vec<Event>,
+    earlier: Option<i64>,
 }
 
+/// The page's URL.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    actor: String,
+    task: String,
+    kind: String,
+    until: String,
+}
+
+/// Each is how the names of some kinds of event begin.
+const KINDS: [(&str, &str); 7] = [
+    ("", "Everything"),
+    ("task.", "Tasks"),
+    ("task.commented", "Comments"),
+    ("run.", "Runs"),
+    ("item.", "Decisions"),
+    ("advisory.", "Specialists"),
+    ("member.", "Members"),
+];
+
 #[server(prefix = "/fn", endpoint = "load_activity", input = GetUrl)]
-async fn load_activity(key: String, until: Option<i64>) -> Loading<Activity> {
-    const SHOWN: i64 = 100;
+async fn load_activity(key: String, #[server(default)] filter: Filter) -> Loading<Activity> {
     let key = Visit::id(&key)?;
     Visit::page(format!("/boards/{key}/activity"), Some(key), |Visit { board, caller }| async move {
-        let latest = board.board(&caller, key).await?.seq;
-        let last = until.unwrap_or(latest).clamp(1, latest);
-        let span =
-            Following { after: Some((last - SHOWN).max(0).to_string()), limit: Some(last.min(SHOWN)), wait: None };
-        Ok(Activity { key, events: board.events(&caller, key, &span).await?.items.into_iter().rev().collect() })
+        let is = |wanted: &str, value: String| wanted.trim().is_empty() || name_key(wanted) == name_key(&value);
+        let fits = |event: &Event| {
+            is(&filter.actor, listed(&event.actor))
+                && is(&filter.task, listed(event.task))
+                && event.kind.as_str().starts_with(&filter.kind)
+        };
+        let (events, earlier) = board.earlier_events(&caller, key, filter.until.parse().ok(), 100, fits).await?;
+        Ok(Activity { key, filter, events, earlier })
     })
     .await
 }
 
 #[component]
 pub fn ActivityRoute() -> impl IntoView {
-    let (key, until) = (from_path("key"), from_query("until"));
-    page(move || (key.get(), until.get().parse().ok()), |(key, until)| load_activity(key, until))
+    let (key, [actor, task, kind, until]) = (from_path("key"), ["actor", "task", "kind", "until"].map(from_query));
+    page(
+        move || (key.get(), Filter { actor: actor.get(), task: task.get(), kind: kind.get(), until: until.get() }),
+        |(key, filter)| load_activity(key, filter),
+    )
 }
 
 impl Page for Activity {
     fn view(data: RwSignal<Self>) -> AnyView {
-        let earlier = part(data, |data| {
-            let before = data.events.last().map(|event| event.seq - 1).filter(|seq| *seq > 0)?;
-            Some(format!("/boards/{}/activity?until={before}", data.key))
+        let (path, Filter { actor, task, kind, .. }) =
+            data.with_untracked(|data| (format!("/boards/{}/activity", data.key), data.filter.clone()));
+        let earlier = part(data, |Activity { key, filter, earlier, .. }| {
+            let query = [
+                ("actor", &filter.actor),
+                ("task", &filter.task),
+                ("kind", &filter.kind),
+                ("until", &(*earlier)?.to_string()),
+            ];
+            Some(with_query(&format!("/boards/{key}/activity"), &query.map(|(name, value)| (name, value.as_str()))))
         });
         view! {
-            <header><Heading title="Activity" /><LiveBadge /></header>
+            <header>
+                <Heading title="Activity" />
+                <LiveBadge />
+                <form role="search" class="actions" action=path>
+                    <input type="text" name="actor" value=actor placeholder="Who" aria-label="Who" />
+                    <input type="text" name="task" value=task placeholder="Task" aria-label="Task" />
+                    <select name="kind" aria-label="What">{KINDS.map(|(value, label)| view! { <option value=value selected=value == kind>{label}</option> })}</select>
+                    <button class="button">"Filter"</button>
+                </form>
+            </header>
+            <Show when=move || data.read().events.is_empty()><p class="box empty">"Nothing in this part of the log matches. Look earlier, or clear a filter."</p></Show>
             <ol class="box lines"><For each=move || data.read().events.clone() key=|event| event.seq children=line /></ol>
             {move || earlier.get().map(|path| view! { <a class="more" href=path>"Earlier"</a> })}
         }

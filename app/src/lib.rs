@@ -7,11 +7,14 @@
 mod account;
 mod activity;
 mod board;
+mod dom;
 mod fleet;
 mod forms;
 mod frame;
 mod gateway;
+mod graph;
 mod inbox;
+mod payoff;
 mod review;
 #[cfg(feature = "ssr")]
 mod server;
@@ -19,14 +22,16 @@ mod settings;
 mod task;
 mod widgets;
 
+pub use frame::MOST_TURNS;
 use leptos::prelude::*;
+use leptos::server_fn::ServerFn;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 #[cfg(feature = "ssr")]
 pub use server::{Assets, Site, StartExample, shell};
 
 /// The server functions that take files, and so a larger body than the rest.
-pub const UPLOADS: [&str; 1] = [<gateway::CreateAnalysis as leptos::server_fn::ServerFn>::PATH];
+pub const UPLOADS: [&str; 2] = [gateway::CreateAnalysis::PATH, task::SubmitWork::PATH];
 
 /// What nearly every file of this crate needs.
 mod prelude {
@@ -61,6 +66,8 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/new-board") view=board::NewBoardRoute />
                 <Route path=path!("/boards/:key") view=board::BoardRoute />
                 <Route path=path!("/boards/:key/activity") view=activity::ActivityRoute />
+                <Route path=path!("/boards/:key/graph") view=graph::GraphRoute />
+                <Route path=path!("/boards/:key/reviews") view=payoff::ReviewsRoute />
                 <Route path=path!("/boards/:key/new") view=task::NewTaskRoute />
                 <Route path=path!("/boards/:key/new-analysis") view=gateway::NewAnalysisRoute />
                 <Route path=path!("/tasks/:id/preview") view=gateway::PreviewRoute />

@@ -41,9 +41,9 @@ pub fn typed(text: String) -> AnyView {
     view! { <span class="typed">{text}</span> }.into_any()
 }
 
-/// For a `<title>` or a `<textarea>`, whose content Leptos doesn't escape.
+/// For HTML that is written by hand, and for a `<title>` or a `<textarea>`, whose content Leptos doesn't escape.
 pub fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;")
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }
 
 /// HTML that the server's Markdown renderer has made safe.
@@ -111,4 +111,18 @@ pub fn Copyable(text: String) -> impl IntoView {
             <Show when=can_copy><button class="button" on:click=copy>{move || if copied.get() { "Copied" } else { "Copy" }}</button></Show>
         </p>
     }
+}
+
+/// A table that scrolls sideways on a phone.
+pub fn table(label: &'static str, headings: &'static [&'static str], rows: Vec<Vec<AnyView>>) -> AnyView {
+    let row = |cells: Vec<AnyView>| view! { <tr>{cells.into_iter().map(|cell| view! { <td>{cell}</td> }).collect_view()}</tr> };
+    view! {
+        <div class="table" tabindex="0" role="region" aria-label=label>
+            <table>
+                <thead><tr>{headings.iter().map(|heading| view! { <th scope="col">{*heading}</th> }).collect_view()}</tr></thead>
+                <tbody>{rows.into_iter().map(row).collect_view()}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
 }

@@ -14,6 +14,8 @@ interface Fixtures {
   member: (name: string, options?: BrowserContextOptions) => Promise<Person>;
   /** Registers an agent on PEN, and gives its token. */
   agent: (name: string, harness: string) => Promise<string>;
+  /** The operator's token for the API. */
+  token: string;
 }
 
 export const test = base.extend<Fixtures>({
@@ -63,6 +65,11 @@ export const test = base.extend<Fixtures>({
       await person.join(await operator.takeSecret());
       return person;
     });
+  },
+
+  token: async ({ server, operator }, use) => {
+    const token = await server.tokenOf(operator.name);
+    await use(token);
   },
 
   agent: async ({ operator }, use) => {

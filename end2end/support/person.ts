@@ -1,3 +1,4 @@
+import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator, type Page } from "@playwright/test";
 
 export const password = "a long enough password";
@@ -30,11 +31,18 @@ export class Person {
     if (this.scripted) await expect(this.page.locator("[data-hydrated]")).toBeVisible();
   }
 
+  /** What axe finds against WCAG 2.2 AA on the page as it stands. */
+  async violations(): Promise<string[]> {
+    const tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
+    const { violations } = await new AxeBuilder({ page: this.page }).withTags(tags).analyze();
+    return violations.map(({ id, nodes }) => `${this.page.url()}: ${id}: ${nodes[0]?.html ?? ""}`);
+  }
+
   async join(link: string): Promise<void> {
     await this.open(link);
     await this.fill({ Name: this.name, Password: password });
     await this.press("Create account");
-    await expect(this.page.getByRole("navigation")).toContainText(this.name);
+    await expect(this.page.locator(".me")).toContainText(this.name);
   }
 
   field(label: string, within: Page | Locator = this.page): Locator {
@@ -94,8 +102,12 @@ export class Person {
     await expect(this.page.getByRole("heading", { name: "Your review" })).toBeVisible();
   }
 
-  async addItem(number: number, { title, kind = "Finding", area }: Finding): Promise<Locator> {
+  async addItem(number: number, finding: Finding): Promise<Locator> {
     await this.press("Add item");
+    return this.fillItem(number, finding);
+  }
+
+  async fillItem(number: number, { title, kind = "Finding", area }: Finding): Promise<Locator> {
     const row = this.page.getByRole("group", { name: `Item ${String(number)}` });
     await row.getByRole("radio", { name: kind }).check();
     await this.fill({ Title: title, Evidence: `Evidence for: ${title}` }, row);

@@ -1,9 +1,10 @@
-import { spawn, type ChildProcess } from "node:child_process";
+import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { promisify } from "node:util";
 
 export const binary = process.env.COUNTERSIGN_BINARY ?? join(import.meta.dirname, "../../target/debug/countersign");
 
@@ -37,6 +38,11 @@ export class Server {
   async remove(): Promise<void> {
     await this.stop();
     await rm(this.data, { recursive: true });
+  }
+
+  async tokenOf(operator: string): Promise<string> {
+    const { stdout } = await promisify(execFile)(binary, ["admin", "add-operator", operator, "--json", "--data", this.data], { env: {} });
+    return (JSON.parse(stdout) as { token: string }).token;
   }
 
   /** Calls the HTTP API, as an agent would. */

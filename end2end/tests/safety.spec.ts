@@ -13,7 +13,9 @@ test("script in any text stays text, rendered by the server or by the browser", 
   await server.api(worker, "/tasks/PEN-1/comments", { note: markup });
   await server.api(worker, "/tasks/PEN-1/claim", { confirm: [markup] });
   await server.api(worker, "/runs/PEN-1-r1/checkpoint", { note: markup });
-  await server.api(worker, "/runs/PEN-1-r1/submit", { summary: markup, revision: markup, artifacts: [{ name: `${markup}.html`, text: markup }] });
+  const diff = `--- a/${markup}\n+++ b/${markup}\n@@ -1 +1 @@ ${markup}\n+${markup}\n`;
+  const artifacts = Object.entries({ html: markup, md: markup, csv: `a;${markup}\nb;${markup}\n`, diff }).map(([kind, text]) => ({ name: `${markup}.${kind}`, text }));
+  await server.api(worker, "/runs/PEN-1-r1/submit", { summary: markup, revision: markup, artifacts });
   await server.api(reviewer, "/tasks/PEN-2/claim", {});
   const item = { kind: "note", title: markup, evidence: markup, location: { path: markup } };
   await server.api(reviewer, "/runs/PEN-2-r1/submit", { verdict: "approve_with_notes", items: [item] });
@@ -21,12 +23,12 @@ test("script in any text stays text, rendered by the server or by the browser", 
 
   const planted = operator.page.locator(".planted, a[href^='javascript']");
   const search = `/boards/PEN?q=${encodeURIComponent(markup)}`;
-  for (const path of ["/boards/PEN", search, "/boards/PEN/activity", "/inbox", "/tasks/PEN-2", "/tasks/PEN-1"]) {
+  for (const path of ["/boards/PEN", search, "/boards/PEN/activity", "/boards/PEN/graph", "/boards/PEN/reviews", "/inbox", "/tasks/PEN-2", "/tasks/PEN-1"]) {
     await operator.open(path);
     await expect(operator.page.getByRole("main")).toContainText(markup);
     await expect(planted).toHaveCount(0);
   }
-  await expect(operator.page).toHaveTitle(`${markup} · Countersign`);
+  await expect(operator.page).toHaveTitle(`(1) ${markup} · Countersign`);
   await operator.press("Edit");
   await expect(operator.field("Brief")).toHaveValue(task.body);
   await operator.open(operator.page.url());
@@ -34,7 +36,7 @@ test("script in any text stays text, rendered by the server or by the browser", 
   await operator.follow("PEN-1", markup);
   await expect(planted).toHaveCount(0);
 
-  await operator.page.getByRole("link", { name: "Open as plain text" }).click();
+  await operator.page.getByRole("link", { name: "Open as plain text" }).first().click();
   await expect(operator.page.locator("body")).toHaveText(markup);
 });
 

@@ -1,4 +1,5 @@
 import { expect, test } from "../support/fixtures.ts";
+import { password, Person } from "../support/person.ts";
 
 test("a refused form keeps what was typed, and so does a reload", async ({ operator }) => {
   await operator.press("New task");
@@ -60,4 +61,33 @@ test("a page says when the server is gone, and catches up when it is back", asyn
   await server.api(owner, "/boards/PEN/tasks", { title: "Meanwhile" });
   await expect(operator.card("Ready", "Meanwhile")).toBeVisible();
   await expect(operator.header).toContainText("Live");
+});
+
+test("a review that is being written outlives its lease and a sign-out", async ({ server, operator, agent }) => {
+  const owner = await agent("owner", "codex");
+  await server.api(owner, "/boards/PEN/tasks", { title: "Review", kind: "review" });
+  await operator.open("/tasks/PEN-1");
+  await operator.startReview();
+  await operator.addItem(1, { title: "Written slowly" });
+  await server.api(owner, "/tasks/PEN-1", { version: 1, lease_seconds: 2 }, "PATCH");
+  await server.api(owner, "/runs/PEN-1-r1/revoke", {});
+  await operator.startReview();
+  await expect.poll(async () => server.api(owner, "/runs/PEN-1-r2")).toMatchObject({ state: "expired" });
+  await server.api(owner, "/tasks/PEN-1", { version: 2, lease_seconds: null }, "PATCH");
+  await operator.startReview();
+  await expect(operator.field("Title")).toHaveValue("Written slowly");
+
+  const other = new Person(await operator.page.context().newPage(), operator.name, true);
+  await other.open("/inbox");
+  await other.press("Sign out");
+  await expect(operator.header).toContainText("Signed out");
+  await operator.fill({ Summary: "Typed while signed out" });
+  await operator.submitReview("Request changes");
+  await expect(operator.toast).toContainText("signed out");
+  await other.fill({ Name: operator.name, Password: password });
+  await other.press("Sign in");
+  await expect(other.heading).toHaveText("Penguins");
+  await operator.press("Yes, submit review");
+  await expect(operator.item("Written slowly")).toBeVisible();
+  expect(await server.api(owner, "/runs/PEN-1-r3")).toMatchObject({ summary: "Typed while signed out" });
 });

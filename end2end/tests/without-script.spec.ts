@@ -17,7 +17,7 @@ test("work is done, reviewed and dispositioned with JavaScript off", async ({ me
 
   await reviewer.open("/tasks/PEN-2");
   await reviewer.startReview();
-  await expect(reviewer.page.getByRole("region", { name: "summary.md" }).locator(".text")).toHaveText(/^\n48% are female$/);
+  await expect(reviewer.page.getByRole("region", { name: "summary.md" }).locator("tr:has([data-line='2'])")).toHaveText("48% are female");
   await reviewer.addItem(1, { title: "Second thoughts" });
   await reviewer.fill({ Impact: "" }, await reviewer.addItem(2, { title: "Wrong denominator" }));
   await reviewer.press("Remove item 1");

@@ -140,3 +140,10 @@ CREATE TABLE wakes (
 );
 
 CREATE INDEX wakes_by_age ON wakes (at);
+
+-- At most one for each board. `due_at` is also the lease of the server that is delivering.
+CREATE TABLE webhooks (
+    board TEXT COLLATE "C" PRIMARY KEY REFERENCES boards,
+    due_at BIGINT NOT NULL,
+    record TEXT NOT NULL
+);

@@ -136,3 +136,10 @@ CREATE TABLE wakes (
 ) STRICT;
 
 CREATE INDEX wakes_by_age ON wakes (at);
+
+-- At most one for each board. `due_at` is also the lease of the server that is delivering.
+CREATE TABLE webhooks (
+    board TEXT PRIMARY KEY REFERENCES boards,
+    due_at INTEGER NOT NULL,
+    record TEXT NOT NULL
+) STRICT;

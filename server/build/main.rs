@@ -38,12 +38,15 @@ fn embed(out: &Path, assets: &[(&str, &str, Vec<u8>)], bundled: bool) -> Result<
         version.update(bytes);
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
         gzip.write_all(bytes)?;
+        let (mut brotli, packed) = (Vec::new(), out.join(format!("{name}.br")));
+        brotli::BrotliCompress(&mut bytes.as_slice(), &mut brotli, &Default::default())?;
+        fs::write(&packed, brotli)?;
         let (plain, compressed) = (out.join(name), out.join(format!("{name}.gz")));
         fs::write(&plain, bytes)?;
         fs::write(&compressed, gzip.finish()?)?;
         writeln!(
             list,
-            "Asset {{ name: {name:?}, content_type: {content_type:?}, plain: include_bytes!({plain:?}), gzip: include_bytes!({compressed:?}) }},"
+            "Asset {{ name: {name:?}, content_type: {content_type:?}, plain: include_bytes!({plain:?}), gzip: include_bytes!({compressed:?}), brotli: include_bytes!({packed:?}) }},"
         )?;
     }
     let version = hex::encode(&version.finalize()[..8]);

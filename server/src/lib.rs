@@ -10,6 +10,7 @@ mod problem;
 mod server;
 mod stream;
 mod web;
+mod webhooks;
 
 pub use api::openapi;
 pub use server::Server;

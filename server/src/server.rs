@@ -60,6 +60,7 @@ impl Server {
             .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));
 
         let stopping = CancellationToken::new();
+        tokio::spawn(stopping.clone().run_until_cancelled_owned(crate::webhooks::deliver(board.clone(), url.clone())));
         // Small answers and events must not wait for more to send with them.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving = axum::serve(listener, router).with_graceful_shutdown(stopping.clone().cancelled_owned());

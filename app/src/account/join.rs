@@ -15,6 +15,7 @@ async fn join(form: Fields) -> Sent {
         let (secret, purpose) = (post.text("secret"), post.board.link_purpose(&post.text("secret")).await?);
         post.set_session(Some(&post.board.join(&secret, &post.text("name"), post.secret("password")).await?));
         Ok(Done::go_to(match purpose {
+            LinkPurpose::Invitation { review: Some(id), .. } => id.page(),
             LinkPurpose::Invitation { board: Some(key), .. } => format!("/boards/{key}"),
             _ => "/".into(),
         }))
@@ -38,7 +39,14 @@ impl Page for LinkPurpose {
                 "Create the first operator: the person who runs this installation.".into(),
                 "Create account",
             ),
-            Self::Invitation { by, board: Some(board), role, operator: false } => {
+            Self::Invitation { by, review: Some(review), .. } => (
+                "Review some work",
+                format!(
+                    "{by} asks you to review some work, in {review}. A slot is kept for you. Choose a name and a password to begin."
+                ),
+                "Create account",
+            ),
+            Self::Invitation { by, board: Some(board), role, operator: false, .. } => {
                 ("Join Countersign", format!("{by} invites you to the board {board}, as a {role}."), "Create account")
             }
             Self::Invitation { by, .. } => {

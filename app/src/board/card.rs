@@ -25,7 +25,7 @@ pub fn card(card: Card) -> AnyView {
             {matches!(card.column, Column::Draft | Column::Stalled).then(|| column_chip(card.column))}
             {pips(&card)}
         </div>
-        <a class="title" href=card.id.page()>{card.title.clone()}</a>
+        <a class="title" draggable="false" href=card.id.page()>{card.title.clone()}</a>
         {active.into_iter().map(holder).collect_view()}
         {[card.blocked.clone(), blind].into_iter().flatten().map(|line| view! { <p class="quiet">{line}</p> }).collect_view()}
         {state}

@@ -10,53 +10,72 @@ use crate::prelude::*;
 pub const COLUMNS: [Column; 5] = [Column::Waiting, Column::Ready, Column::Running, Column::Submitted, Column::Closed];
 pub const CARDS_IN_COLUMN: usize = 25;
 
-/// The page's URL. With a search or a column, it shows one list in place of the columns.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Address {
-    pub key: String,
-    pub q: String,
-    pub column: String,
-    pub after: String,
-}
+/// The page's URL. With a search or a filter, it shows one list in place of the columns.
+pub const FILTERS: [&str; 6] = ["q", "column", "kind", "label", "owner", "priority"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct BoardPage {
     pub board: BoardInfo,
     pub cards: BTreeMap<u32, Card>,
     pub list: Option<Listing>,
+    /// Where each column that has more goes on.
+    pub more: BTreeMap<Column, String>,
+    /// The one column that is past its first page.
+    pub paged: Option<Column>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
-    pub query: TaskQuery,
+    /// What is given of [`FILTERS`].
+    pub filters: Fields,
     pub order: Vec<u32>,
     pub next: Option<String>,
 }
 
 #[server(prefix = "/fn", endpoint = "load_board", input = GetUrl)]
-pub async fn load_board(address: Address) -> Loading<BoardPage> {
-    let key = Visit::id(&address.key)?;
+pub async fn load_board(key: String, query: Option<String>) -> Loading<BoardPage> {
+    let key = Visit::id(&key)?;
     Visit::page(format!("/boards/{key}"), Some(key), |Visit { board, caller }| async move {
-        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-        let query = TaskQuery {
-            q: given(&address.q),
-            column: Column::from_word(&address.column),
-            after: given(&address.after),
-            ..TaskQuery::default()
+        let mut given: Fields = serde_urlencoded::from_str(&query.unwrap_or_default()).unwrap_or_default();
+        let (paged, after) = (given.get("paged").and_then(|word| Column::from_word(word)), given.remove("after"));
+        given.retain(|name, value| FILTERS.contains(&name.as_str()) && !value.trim().is_empty());
+        let text = |name: &str| given.get(name).map(|value| value.trim().to_owned());
+        let mut page = BoardPage {
+            board: board.board(&caller, key).await?,
+            cards: BTreeMap::new(),
+            list: None,
+            more: BTreeMap::new(),
+            paged,
         };
-        let mut page = BoardPage { board: board.board(&caller, key).await?, cards: BTreeMap::new(), list: None };
         let mut cards = Vec::new();
-        if query.q.is_some() || query.column.is_some() {
-            let List { items, next } = board.tasks(&caller, key, &query).await?;
-            page.list = Some(Listing { query, order: items.iter().map(|card| card.id.number).collect(), next });
-            cards = items;
-        } else {
+        if given.is_empty() {
             for column in COLUMNS.into_iter().filter(|column| page.board.count(*column) > 0) {
-                let first =
-                    TaskQuery { column: Some(column), limit: Some(CARDS_IN_COLUMN as i64), ..TaskQuery::default() };
-                cards.extend(board.tasks(&caller, key, &first).await?.items);
+                let after = after.clone().filter(|_| paged == Some(column));
+                let query = TaskQuery {
+                    column: Some(column),
+                    limit: Some(CARDS_IN_COLUMN as i64),
+                    after,
+                    ..TaskQuery::default()
+                };
+                let List { items, next } = board.tasks(&caller, key, &query).await?;
+                page.more.extend(next.map(|next| (column, next)));
+                cards.extend(items);
             }
+        } else {
+            let query = TaskQuery {
+                q: text("q"),
+                column: text("column").and_then(|word| Column::from_word(&word)),
+                kind: text("kind").and_then(|word| TaskKind::from_word(&word)),
+                label: text("label"),
+                owner: text("owner"),
+                priority: text("priority").and_then(|number| number.parse().ok()),
+                after,
+                ..TaskQuery::default()
+            };
+            let List { items, next } = board.tasks(&caller, key, &query).await?;
+            page.list =
+                Some(Listing { filters: given, order: items.iter().map(|card| card.id.number).collect(), next });
+            cards = items;
         }
         page.cards.extend(cards.into_iter().map(|card| (card.id.number, card)));
         Ok(page)
@@ -85,7 +104,9 @@ impl BoardPage {
 
     /// Reads only the cards that changed, unless the change may bring one into view that is not here.
     pub async fn patch_cards(data: RwSignal<Self>, page: PageState, changed: BTreeSet<TaskId>) -> bool {
-        let key = data.try_with_untracked(|data| data.list.is_none().then_some(data.board.key)).flatten();
+        let key = data
+            .try_with_untracked(|data| (data.list.is_none() && data.paged.is_none()).then_some(data.board.key))
+            .flatten();
         let Some(key) = key.filter(|_| changed.len() <= CARDS_IN_COLUMN) else { return false };
         let Ok((board, cards, turns)) = load_cards(key, changed.iter().map(|id| id.number).collect()).await else {
             return false;

@@ -1,7 +1,10 @@
 use std::collections::BTreeSet;
 
+use super::bulk::BulkBar;
 use super::columns::{Columns, Results};
-use super::data::{Address, BoardPage, load_board};
+use super::data::{BoardPage, load_board};
+use super::drag::Droppable;
+use super::filter::Filter;
 use crate::prelude::*;
 
 #[server(prefix = "/fn", endpoint = "try_example")]
@@ -17,8 +20,11 @@ async fn try_example(form: Fields) -> Sent {
 
 #[component]
 pub fn BoardRoute() -> impl IntoView {
-    let (key, q, column, after) = (from_path("key"), from_query("q"), from_query("column"), from_query("after"));
-    page(move || Address { key: key.get(), q: q.get(), column: column.get(), after: after.get() }, load_board)
+    let (key, query) = (from_path("key"), leptos_router::hooks::use_query_map());
+    page(
+        move || (key.get(), query.read().to_query_string()),
+        |(key, query)| load_board(key, query.strip_prefix('?').map(Into::into)),
+    )
 }
 
 impl Page for BoardPage {
@@ -27,7 +33,7 @@ impl Page for BoardPage {
         let (board, list) = (part(data, |data| data.board.clone()), data.read_untracked().list.clone());
         let key = board.read_untracked().key;
         let is_empty = part(data, |data| data.board.counts.is_empty());
-        let search = list.as_ref().and_then(|list| list.query.q.clone());
+        let given = list.as_ref().map(|list| list.filters.clone()).unwrap_or_default();
         let is_list = list.is_some();
         let has_gateway = page.nav.with_untracked(|nav| nav.as_ref().is_some_and(|nav| nav.has_gateway));
         view! {
@@ -36,9 +42,7 @@ impl Page for BoardPage {
                 <LiveBadge />
                 <div class="actions">
                     {move || [Column::Draft, Column::Cancelled].map(|column| aside_link(&board.read(), column))}
-                    <form role="search" action=format!("/boards/{key}")>
-                        <input type="search" name="q" value=search placeholder="Search tasks…" aria-label="Search tasks" />
-                    </form>
+                    <Filter key given />
                     <Show when=move || page.has_role(Role::Member)>
                         {has_gateway.then(|| view! { <a class="button" href=format!("/boards/{key}/new-analysis")>"New analysis"</a> })}
                         <a class="button primary" href=format!("/boards/{key}/new")>"New task"</a>
@@ -47,7 +51,8 @@ impl Page for BoardPage {
             </header>
             {move || notices(&board.read(), page)}
             <Show when=move || !is_empty.get() fallback=move || view! { <Empty key /> }>
-                {if is_list { view! { <Results data /> }.into_any() } else { view! { <Columns data /> }.into_any() }}
+                <Droppable data>{if is_list { view! { <Results data /> }.into_any() } else { view! { <Columns data /> }.into_any() }}</Droppable>
+                <BulkBar />
             </Show>
         }
         .into_any()

@@ -103,6 +103,9 @@ pub fn Form(
     #[prop(optional, into)]
     back: Option<String>,
     #[prop(optional)] class: &'static str,
+    /// For inputs that stand outside it.
+    #[prop(optional)]
+    html_id: Option<&'static str>,
     children: ChildrenFn,
 ) -> impl IntoView {
     let page = expect_context::<PageState>();
@@ -172,7 +175,7 @@ pub fn Form(
     };
 
     view! {
-        <form method="post" action=action.path enctype=action.has_files.then_some("multipart/form-data") class=class aria-busy=move || busy.get().to_string() on:submit=submit on:input=edit>
+        <form method="post" id=html_id action=action.path enctype=action.has_files.then_some("multipart/form-data") class=class aria-busy=move || busy.get().to_string() on:submit=submit on:input=edit>
             {envelope.into_iter().map(|(name, value)| view! { <input type="hidden" name=html_name(&name) value=value /> }).collect_view()}
             {afresh(move || drawing.get(), move || {
                 provide_context(state);
@@ -182,19 +185,26 @@ pub fn Form(
     }
 }
 
+/// What the form around it holds, for showing it in another way.
+pub fn typed_fields() -> Fields {
+    expect_context::<FormState>().with_fields(Fields::clone)
+}
+
 /// A submit button that asks first. It needs no script.
 #[component]
 pub fn Confirm(
     label: &'static str,
     question: &'static str,
     #[prop(default = "primary")] tone: &'static str,
+    #[prop(optional)] says: Option<(&'static str, &'static str)>,
 ) -> impl IntoView {
+    let (name, value) = says.map(|(name, value)| (html_name(name), value)).unzip();
     view! {
         <details class="confirm">
             <summary class=format!("button {tone}")>{label}"…"</summary>
             <div>
                 <p>{question}</p>
-                <button class=format!("button {tone}")>"Yes, "{label.to_lowercase()}</button>
+                <button class=format!("button {tone}") name=name value=value>"Yes, "{label.to_lowercase()}</button>
             </div>
         </details>
     }

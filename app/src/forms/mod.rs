@@ -8,12 +8,10 @@ mod inputs;
 mod outcome;
 mod rows;
 
-pub use form::{Confirm, Form, to, upload_to};
+pub use form::{Confirm, Form, to, typed_fields, upload_to};
 pub use inputs::*;
 pub use outcome::{Done, Failure, Outcome, Sent};
-#[cfg(feature = "ssr")]
-pub use rows::row_count;
-pub use rows::{Intent, Rows};
+pub use rows::{Intent, PREVIEWING, Rows, row_count};
 
 pub type Fields = std::collections::BTreeMap<String, String>;
 
@@ -34,6 +32,6 @@ pub fn fields<const N: usize>(pairs: [(&str, String); N]) -> Fields {
 }
 
 /// A field's name in the HTML: server functions take one argument, `form`.
-fn html_name(name: &str) -> String {
+pub fn html_name(name: &str) -> String {
     format!("form[{name}]")
 }

@@ -9,7 +9,11 @@ pub enum Intent {
     Add(String),
     Remove(String, usize),
     Discard,
+    Preview,
 }
+
+/// In a draft that is being previewed. It is no input, so the next change drops it.
+pub const PREVIEWING: &str = "_previewing";
 
 pub fn row_count(fields: &Fields, group: &str) -> usize {
     fields.get(&format!("{group}_count")).and_then(|count| count.parse().ok()).unwrap_or(0).min(limits::ITEMS)
@@ -20,6 +24,7 @@ impl Intent {
         match fields.get(field::INTENT)?.split(' ').collect::<Vec<_>>()[..] {
             ["add", group] => Some(Self::Add(group.into())),
             ["remove", group, index] => Some(Self::Remove(group.into(), index.parse().ok()?)),
+            ["preview"] => Some(Self::Preview),
             ["discard"] => Some(Self::Discard),
             _ => None,
         }
@@ -30,6 +35,7 @@ impl Intent {
         draft.remove(field::INTENT);
         let (group, rows) = match self {
             Self::Discard => return None,
+            Self::Preview => return Some(draft.into_iter().chain([(PREVIEWING.into(), String::new())]).collect()),
             Self::Add(group) => (group, row_count(&draft, group) + 1),
             Self::Remove(group, removed) => {
                 let renumber = |(name, value): (String, String)| {
@@ -55,6 +61,7 @@ impl Intent {
         match self {
             Self::Add(group) => format!(".rows-{group} > fieldset:last-of-type input"),
             Self::Remove(group, _) => format!(".rows-{group} > button:last-of-type"),
+            Self::Preview => ".preview".into(),
             Self::Discard => "input:not([type=hidden])".into(),
         }
     }

@@ -11,8 +11,7 @@ use web_sys::{EventSource, MessageEvent};
 use crate::prelude::*;
 
 const RETRY: Duration = Duration::from_secs(2);
-/// Between two updates, so that a busy board costs a few requests a second and not one an event.
-const BREATHER: Duration = Duration::from_millis(100);
+const GLANCE: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Connection {
@@ -60,7 +59,7 @@ pub(super) fn keep_current<T: Page, Fetching: Future<Output = Loading<T>> + 'sta
         updating.set(true);
         let Stale { everything, tasks } = page.stale.try_update_untracked(std::mem::take).unwrap_or_default();
         spawn_local(async move {
-            let mut pause = BREATHER;
+            let mut pause = T::BREATHER;
             if (everything || !T::patch(data, page, tasks).await) && !data.is_disposed() {
                 match reload().await {
                     Ok(loaded) => drop((data.try_set(loaded.data), page.nav.try_set(loaded.nav))),
@@ -83,8 +82,16 @@ pub(super) fn keep_current<T: Page, Fetching: Future<Output = Loading<T>> + 'sta
 fn follow(page: PageState) {
     let Some(board) = page.nav.with_untracked(|nav| nav.as_ref()?.current.clone()) else { return };
     let (seq, reconnect) = (StoredValue::new(board.seq), RwSignal::new(()));
+    let may_stream = super::tabs::may_stream();
     let hear = move |message: MessageEvent| match message.type_().as_str() {
         "open" => page.connection.set(Connection::Live),
+        "turns" => {
+            let turns = message.data().as_string().and_then(|text| text.parse().ok()).unwrap_or_default();
+            let has_changed = |nav: &mut Option<Nav>| {
+                nav.as_mut().is_some_and(|nav| std::mem::replace(&mut nav.turns, turns) != turns)
+            };
+            page.nav.maybe_update(has_changed);
+        }
         "message" => {
             if let Some(event) = message.data().as_string().and_then(|text| serde_json::from_str::<Event>(&text).ok()) {
                 seq.set_value(event.seq);
@@ -108,14 +115,21 @@ fn follow(page: PageState) {
         reconnect.track();
         let visibility = window_event_listener(leptos::ev::visibilitychange, move |_| reconnect.set(()));
         on_cleanup(move || visibility.remove());
-        // Browsers allow six connections to a host across all tabs, so a hidden tab gives its own up.
         if document().hidden() {
             return page.connection.set(Connection::None);
         }
         let Ok(source) = EventSource::new(&format!("/live/{}?after={}", board.key, seq.get_value())) else { return };
         let listener = Closure::<dyn Fn(MessageEvent)>::new(hear);
-        for kind in ["open", "message", "error"] {
+        for kind in ["open", "message", "turns", "error"] {
             let _ = source.add_event_listener_with_callback(kind, listener.as_ref().unchecked_ref());
+        }
+        // Any other tab only looks in now and then.
+        if !may_stream.get() {
+            let source = source.clone();
+            set_timeout(move || source.close(), GLANCE);
+            if let Ok(again) = set_timeout_with_handle(move || _ = reconnect.try_set(()), 12 * GLANCE) {
+                on_cleanup(move || again.clear());
+            }
         }
         // Owned by this run of the effect, and dropped with it.
         StoredValue::new_local(Stream { source, _listener: listener });

@@ -1,12 +1,17 @@
 //! What surrounds every page: loading it, the sidebar, live updates and the outcome of its forms.
 
+mod drawn;
+mod keyboard;
 mod live;
 mod page;
+mod palette;
 mod sidebar;
+mod tabs;
 mod toast;
 
 use std::collections::BTreeMap;
 
+pub use drawn::Drawn;
 use leptos_router::hooks::{use_params_map, use_query_map};
 pub use live::LiveBadge;
 pub use page::{Heading, NotFound, Page, PageState, page};

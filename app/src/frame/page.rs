@@ -9,7 +9,9 @@ use leptos_router::hooks::use_location;
 use serde::de::DeserializeOwned;
 use web_sys::js_sys::Date;
 
+use super::keyboard::Keyboard;
 use super::live::{Connection, Stale, keep_current};
+use super::palette::Palette;
 use super::sidebar::Sidebar;
 use super::toast::Toast;
 use crate::prelude::*;
@@ -17,6 +19,9 @@ use crate::prelude::*;
 pub trait Page: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// For a page that shows more than one board's log says.
     const LOOK_AGAIN: Option<Duration> = None;
+
+    /// Between two updates, so that a busy board costs a few requests a second and not one an event.
+    const BREATHER: Duration = Duration::from_millis(60);
 
     /// Runs once. Live updates then change `data`, so that focus and typed text stay where they are.
     fn view(data: RwSignal<Self>) -> AnyView;
@@ -119,7 +124,7 @@ fn framed<T: Page, Fetching: Future<Output = Loading<T>> + 'static>(
 fn layout(page: PageState, signed_in: bool, content: AnyView) -> AnyView {
     view! {
         <div class=if signed_in { "frame" } else { "gate" } data-hydrated=move || page.hydrated.get()>
-            {signed_in.then(|| view! { <Sidebar /> })}
+            {signed_in.then(|| view! { <Sidebar /><Palette /><Keyboard /> })}
             <main id="content" tabindex="-1">{content}</main>
             <Toast />
         </div>
@@ -161,8 +166,14 @@ pub fn NotFound() -> impl IntoView {
 /// The page's heading, which is also the tab's title.
 #[component]
 pub fn Heading(#[prop(into)] title: Signal<String>) -> impl IntoView {
+    let nav = use_context::<PageState>().map(|page| page.nav);
     let tab_title = move || {
-        let text = format!("{} · Countersign", title.try_get().unwrap_or_default());
+        let turns = nav.and_then(|nav| nav.try_with(|nav| Some(nav.as_ref()?.turns))?).filter(|turns| *turns > 0);
+        let text = format!(
+            "{}{} · Countersign",
+            listed(turns.map(|turns| format!("({turns}) "))),
+            title.try_get().unwrap_or_default()
+        );
         // On the server, leptos_meta writes it into the page as it is.
         if cfg!(feature = "ssr") { escaped(&text) } else { text }
     };

@@ -23,6 +23,8 @@ pub fn Sidebar() -> impl IntoView {
             view! {
                 <h2>{name}</h2>
                 {link(format!("/boards/{key}"), "Board".into_any())}
+                {link(format!("/boards/{key}/graph"), "Graph".into_any())}
+                {link(format!("/boards/{key}/reviews"), "Reviews".into_any())}
                 {link(format!("/boards/{key}/activity"), "Activity".into_any())}
             }
         });
@@ -45,6 +47,10 @@ pub fn Sidebar() -> impl IntoView {
             {link("/fleet".into(), "Fleet".into_any())}
             {is_operator.then(|| link("/gateway".into(), "Gateway".into_any()))}
             {link("/settings".into(), "Settings".into_any())}
+            <p class="keys" hidden=move || !page.hydrated.get()>
+                <button class="link" on:click=move |_| _ = super::keyboard::open("palette")>"Go anywhere "<kbd>"Ctrl K"</kbd></button>
+                <button class="link" on:click=move |_| _ = super::keyboard::open("help")>"Shortcuts "<kbd>"?"</kbd></button>
+            </p>
             <Form action={to::<SignOut>()} class="me">
                 <span>{name.clone()}</span>
                 <button class="link">"Sign out"</button>

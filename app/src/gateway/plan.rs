@@ -59,17 +59,3 @@ pub fn causes(causes: &[Cause]) -> AnyView {
     );
     view! { {list(first)}{more} }.into_any()
 }
-
-/// A table that scrolls sideways on a phone.
-pub fn table(label: &'static str, headings: &'static [&'static str], rows: Vec<Vec<AnyView>>) -> AnyView {
-    let row = |cells: Vec<AnyView>| view! { <tr>{cells.into_iter().map(|cell| view! { <td>{cell}</td> }).collect_view()}</tr> };
-    view! {
-        <div class="table" tabindex="0" role="region" aria-label=label>
-            <table>
-                <thead><tr>{headings.iter().map(|heading| view! { <th scope="col">{*heading}</th> }).collect_view()}</tr></thead>
-                <tbody>{rows.into_iter().map(row).collect_view()}</tbody>
-            </table>
-        </div>
-    }
-    .into_any()
-}

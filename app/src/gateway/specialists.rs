@@ -1,7 +1,7 @@
 //! On an advisory review: the group of calls to approve, their progress, and what can be done next.
 
 use super::ask::preview_link;
-use super::plan::{cost, plan_facts, table, tokens};
+use super::plan::{cost, plan_facts, tokens};
 use crate::prelude::*;
 use crate::task::{TaskPage, artifact};
 

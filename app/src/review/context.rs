@@ -2,7 +2,7 @@
 
 use super::item::{details, kind_chip, status_chip};
 use crate::prelude::*;
-use crate::task::{Shown, TaskPage, submission};
+use crate::task::{Shown, TaskPage, listing, submission};
 
 #[component]
 pub fn Subjects(data: RwSignal<TaskPage>) -> impl IntoView {
@@ -88,11 +88,10 @@ pub fn EarlierRound(data: RwSignal<TaskPage>) -> impl IntoView {
 }
 
 fn difference(Difference { subject, name, diff }: Difference) -> impl IntoView {
-    let line = |line: &str| view! { <div class:added=line.starts_with('+') class:removed=line.starts_with('-')>{line.to_owned()}</div> };
     view! {
         <details class="artifact" open>
             <summary>{format!("{subject} {name}")}</summary>
-            <div class="listing" tabindex="0" role="region" aria-label=format!("Changes to {name}")><div class="text">{diff.lines().map(line).collect_view()}</div></div>
+            {listing(name.clone(), diff)}
         </details>
     }
 }

@@ -15,6 +15,7 @@ async fn onward(post: &Post, item: Item) -> Result<Done, Problem> {
 #[server(prefix = "/fn", endpoint = "decide_item")]
 async fn decide_item(form: Fields) -> Sent {
     Post::handle(form, |post| async move {
+        let id = post.optional("item").map_or_else(|| post.target(), |item| Visit::id(&item))?;
         let action = post.word("action");
         // The form hides what another action needs, and what is hidden is not sent on.
         let reason = post.word("reason").filter(|_| action == Some(Action::Reject));
@@ -27,7 +28,7 @@ async fn decide_item(form: Fields) -> Sent {
             follow_up: Some(follow_up).filter(|_| action == Some(Action::Track)),
             protocol_areas: post.is_checked("areas_shown").then(|| post.checked_words("protocol_areas")),
         };
-        onward(&post, post.board.decide(&post.caller, post.target()?, disposition).await?).await
+        onward(&post, post.board.decide(&post.caller, id, disposition).await?).await
     })
     .await
 }
@@ -72,6 +73,27 @@ pub fn Decisions(data: RwSignal<TaskPage>, id: ItemId, item: Memo<Option<Item>>)
     let fingerprint =
         Memo::new(move |_| item.with(|item| item.as_ref().map(|item| item.fingerprint.clone())).unwrap_or_default());
     let undecided = Memo::new(move |_| status.get() == Some(ItemStatus::Undecided));
+    let likely = Memo::new(move |_| {
+        let (data, item) = (data.read(), item.get().filter(|_| undecided.get()));
+        let roots = item.iter().flat_map(|item| data.task().likely_duplicates(item));
+        roots.map(|root| (root.id, format!("“{}” ({})", text::excerpt(&root.title), root.reviewer))).collect::<Vec<_>>()
+    });
+    let merge = move |(root, named): (ItemId, String)| {
+        let chosen = fields([
+            ("item", id.to_string()),
+            ("action", "reject".into()),
+            ("reason", "duplicate".into()),
+            ("duplicate_of", root.to_string()),
+            ("note", format!("Same root cause as {root}.")),
+        ]);
+        view! {
+            <Form action={to::<DecideItem>()} target=format!("{id} {root}") back=id.page() class="buttons aside likely">
+                {chosen.clone().into_iter().map(|(name, value)| view! { <Hidden name value /> }).collect_view()}
+                <p>"Likely the same as "<a href=root.page()>{named.clone()}</a></p>
+                <Submit label="Merge as its duplicate" tone="" />
+            </Form>
+        }
+    };
     let outcomes = || vec![("true".into(), "It passed".into()), ("false".into(), "It failed".into())];
     view! {
         <Show when=move || can_rule.get()>
@@ -89,8 +111,9 @@ pub fn Decisions(data: RwSignal<TaskPage>, id: ItemId, item: Memo<Option<Item>>)
                 <Submit label="Record recheck" />
             </Form>
         </Show>
+        <For each=move || likely.get() key=|(root, _)| *root children=merge />
         <Show when=move || status.get().is_some()>
-            <details class="fold" class:only=undecided open=move || undecided.get()>
+            <details class="fold decision" class:only=undecided open=move || undecided.get()>
                 <summary>"Change the decision"</summary>
                 {afresh(move || fingerprint.get(), move || data.with_untracked(|data| disposition_form(data.task(), id)))}
             </details>

@@ -1,5 +1,6 @@
 //! The form on which a reviewer gives a verdict and files items.
 
+use super::preview::Preview;
 use crate::prelude::*;
 use crate::task::{RunControls, TaskPage};
 
@@ -43,11 +44,15 @@ pub fn ReviewForm(data: RwSignal<TaskPage>) -> impl IntoView {
             <div class="box focus">
                 <Form action={to::<SubmitReview>()} target=id.to_string() keep=true>
                     <Hidden name="run" value=run />
-                    <p class="quiet">"Add an item for each problem, each remark, and each thing that you didn't check."</p>
+                    <p class="quiet">"Add an item for each problem, each remark, and each thing that you didn't check. "<span class="pointer">"Picking a line's number fills in the last item's location."</span></p>
                     <Rows group="items" noun="Item" row=item_fields />
                     <Choice name="verdict" label="Verdict" options={options::<Verdict>(capitalized)} />
                     <TextArea name="summary" label="Summary" hint="Optional: what you checked, and how." />
-                    <Confirm label="Submit review" question="A submitted review can't be changed." />
+                    <Preview />
+                    <div class="buttons top">
+                        <Confirm label="Submit review" question="A submitted review can't be changed." />
+                        <Submit label="Preview" tone="" says=(field::INTENT, "preview") />
+                    </div>
                 </Form>
                 <RunControls data />
             </div>
@@ -63,6 +68,7 @@ pub const AREAS_HINT: &str = "Only for a change to how this board itself works, 
 
 fn item_fields(row: &str) -> AnyView {
     let name = |field: &str| format!("{row}{field}");
+    let has_location = typed_fields().get(&name("location.path")).is_some_and(|path| !path.is_empty());
     let kinds = options(|kind| match kind {
         ItemKind::Finding => "Finding".into(),
         ItemKind::Note => "Note, not blocking".into(),
@@ -95,7 +101,7 @@ fn item_fields(row: &str) -> AnyView {
                 <TextArea name=check label="Acceptance check" rows=1 example="The summary says 49.5% of 333." />
                 <Select name=severity label="Severity" options=severities />
             </div>
-            <details class="fold">
+            <details class="fold" open=has_location>
                 <summary>"Location and protocol areas"</summary>
                 <div class="side-by-side">
                     <Input name=path label="File" example="summary.md" />

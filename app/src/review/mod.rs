@@ -4,8 +4,11 @@ mod context;
 mod decisions;
 mod form;
 mod item;
+mod picking;
+mod preview;
 mod workbench;
 
 pub use context::{EarlierRound, Reviewers, Subjects};
 pub use form::ReviewForm;
+pub use picking::pick_line;
 pub use workbench::Workbench;

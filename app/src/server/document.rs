@@ -26,7 +26,7 @@ pub fn shell(Assets { path, bundled }: Assets) -> impl IntoView {
     let start = format!("import init, {{ hydrate }} from '{path}/countersign.js'; await init(); hydrate();");
     view! {
         <!DOCTYPE html>
-        <html lang="en">
+        <html lang="en" data-theme=super::site::Exchange::current().theme()>
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />

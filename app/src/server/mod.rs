@@ -1,5 +1,6 @@
 //! The server's side of pages and forms.
 
+pub mod artifact;
 mod document;
 pub mod markdown;
 mod post;

@@ -119,6 +119,10 @@ impl Posted {
         self.exchange.set_session(session);
     }
 
+    pub fn set_theme(&self, theme: &str) {
+        self.exchange.set_theme(theme);
+    }
+
     pub fn absolute(&self, path: &SecretString) -> String {
         format!("{}{}", self.exchange.site.public_url, path.expose_secret())
     }

@@ -1,4 +1,4 @@
-//! What server functions share, and the two cookies.
+//! What server functions share, and the cookies.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -29,6 +29,8 @@ pub struct Site {
 const SESSION: &str = "session";
 /// Carries a plain form post's outcome across its redirect.
 const FLASH: &str = "flash";
+const THEME: &str = "theme";
+const THEMES: [&str; 2] = ["light", "dark"];
 
 impl Site {
     pub fn new(board: Board, gateway: Gateway, public_url: &str, start_example: StartExample) -> Self {
@@ -97,6 +99,16 @@ impl Exchange {
     /// With `None`, signs the browser out.
     pub fn set_session(&self, session: Option<&SecretString>) {
         self.set_cookie(SESSION, session.map(|session| session.expose_secret().into()), Duration::days(SESSION_DAYS));
+    }
+
+    /// Any other word leaves it to the system.
+    pub fn set_theme(&self, theme: &str) {
+        self.set_cookie(THEME, THEMES.contains(&theme).then(|| theme.into()), Duration::days(400));
+    }
+
+    pub fn theme(&self) -> Option<&'static str> {
+        let chosen = self.site.cookie(&self.headers, THEME)?;
+        THEMES.into_iter().find(|theme| *theme == chosen)
     }
 
     pub fn set_flash(&self, outcome: &Outcome) {

@@ -30,6 +30,15 @@ async fn revoke_token(form: Fields) -> Sent {
     .await
 }
 
+#[server(prefix = "/fn", endpoint = "set_theme")]
+async fn set_theme(form: Fields) -> Sent {
+    Post::handle(form, |post| async move {
+        post.set_theme(&post.text("theme"));
+        Ok(Done::go_to("/settings"))
+    })
+    .await
+}
+
 #[component]
 pub fn Account(data: RwSignal<Settings>) -> impl IntoView {
     let token = |token: PersonalToken| {
@@ -50,6 +59,11 @@ pub fn Account(data: RwSignal<Settings>) -> impl IntoView {
                 <Submit label="Create token" tone="" />
             </Form>
         </div>
+        <h2>"Theme, in this browser"</h2>
+        // A plain post, as the theme is set on the whole document.
+        <form method="post" action="/fn/set_theme" class="box buttons">
+            {["automatic", "light", "dark"].map(|theme| view! { <button class="button" name=html_name("theme") value=theme>{capitalized(theme)}</button> })}
+        </form>
         <h2>"Your password"</h2>
         <Form action={to::<ChangePassword>()} class="box">
             <Input name="current" label="Current password" kind="password" autocomplete="current-password" />

@@ -15,11 +15,11 @@ async fn edit_board(form: Fields) -> Sent {
 #[server(prefix = "/fn", endpoint = "invite")]
 pub async fn invite(form: Fields) -> Sent {
     Post::handle(form, |post| async move {
-        let board = post.optional(field::TARGET).map(|key| Visit::id(&key)).transpose()?;
-        let link = post
-            .board
-            .invite(&post.caller, NewInvitation { board, role: post.word("role"), operator: board.is_none() })
-            .await?;
+        let review: Option<TaskId> = post.optional("review").map(|id| Visit::id(&id)).transpose()?;
+        let board = post.optional(field::TARGET).filter(|_| review.is_none()).map(|key| Visit::id(&key)).transpose()?;
+        let invitation =
+            NewInvitation { board, role: post.word("role"), operator: board.is_none() && review.is_none(), review };
+        let link = post.board.invite(&post.caller, invitation).await?;
         Ok(Done::secret("Send this link to the person you invite. It works once, within 7 days.", post.absolute(&link)))
     })
     .await
@@ -89,6 +89,7 @@ pub fn BoardSettings(data: RwSignal<Settings>, key: BoardKey) -> impl IntoView {
                     </Panel>
                     <Panel label="Name and review policy">{afresh(move || settings.get(), edit)}</Panel>
                 </div>
+                <super::webhook::WebhookSettings data key />
             </div>
         </section>
     }

@@ -2,9 +2,13 @@
 
 mod account;
 mod board;
+mod invitations;
 mod people;
+mod webhook;
 
 use leptos::server_fn::codec::GetUrl;
+
+pub use board::Invite;
 
 use crate::prelude::*;
 
@@ -13,19 +17,31 @@ pub struct Settings {
     boards: Vec<(BoardInfo, Vec<Profile>)>,
     /// Empty, unless the reader is an operator.
     people: Vec<Profile>,
+    /// The same.
+    webhooks: std::collections::BTreeMap<BoardKey, Option<Webhook>>,
+    invitations: Vec<Invitation>,
     tokens: Vec<PersonalToken>,
 }
 
 #[server(prefix = "/fn", endpoint = "load_settings", input = GetUrl)]
 async fn load_settings() -> Loading<Settings> {
     Visit::page("/settings".into(), None, |Visit { board, caller }| async move {
-        let mut boards = Vec::new();
+        let (mut boards, mut webhooks) = (Vec::new(), std::collections::BTreeMap::new());
         for info in board.boards(&caller).await?.into_iter().filter(|info| info.role == Role::Maintainer) {
             let members = board.members(&caller, info.key).await?;
+            if caller.profile().operator {
+                webhooks.insert(info.key, board.webhook(&caller, info.key).await?);
+            }
             boards.push((info, members));
         }
         let people = if caller.profile().operator { board.people(&caller).await? } else { vec![] };
-        Ok(Settings { boards, people, tokens: board.tokens(&caller).await? })
+        Ok(Settings {
+            boards,
+            people,
+            webhooks,
+            invitations: board.invitations(&caller).await?,
+            tokens: board.tokens(&caller).await?,
+        })
     })
     .await
 }
@@ -46,6 +62,7 @@ impl Page for Settings {
                     <Show when=move || keys.read().is_empty()>
                         <p class="box empty">"You maintain no board. Its maintainers invite people and choose its review policy."</p>
                     </Show>
+                    <invitations::Invitations data />
                     <Show when=move || !data.read().people.is_empty()><people::People data /></Show>
                 </div>
                 <aside><account::Account data /></aside>

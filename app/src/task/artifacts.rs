@@ -1,24 +1,26 @@
 use super::Shown;
 use crate::prelude::*;
 
-/// A file with its lines numbered, so that a finding can point at one.
+/// One text under two names may be drawn in two ways.
+pub fn drawing_key(artifact: &Artifact) -> String {
+    format!("{}/{}", artifact.sha256, artifact.name)
+}
+
 pub fn artifact(shown: &Shown, artifact: &Artifact, open: bool) -> AnyView {
     let path = format!("/artifacts/{}/{}", shown.task.id, artifact.sha256);
-    let text = shown.artifacts.get(&artifact.sha256).map(|text| {
-        let numbers: Vec<String> = (1..=text.lines().count()).map(|number| number.to_string()).collect();
-        view! {
-            <div class="listing" tabindex="0" role="region" aria-label=artifact.name.clone()>
-                <div class="numbers" aria-hidden="true">{numbers.join("\n")}</div>
-                <div class="text">{text.replace('\r', "")}</div>
-            </div>
-        }
-    });
+    let drawn = shown.artifacts.get(&drawing_key(artifact)).map(|html| listing(artifact.name.clone(), html.clone()));
+    let too_large = drawn.is_none().then_some("It is too large to show here. ");
     view! {
         <details class="artifact" open=open>
             <summary>{artifact.name.clone()}" "<span class="quiet">{count(artifact.bytes, "byte")}</span></summary>
-            {text}
-            <a class="quiet" href=path rel="external">"Open as plain text"</a>
+            {drawn}
+            <a class="quiet" href=path rel="external">{too_large}"Open as plain text"</a>
         </details>
     }
     .into_any()
+}
+
+/// `html` is from `server::artifact`.
+pub fn listing(name: String, html: String) -> AnyView {
+    view! { <div class="listing" tabindex="0" role="region" aria-label=name.clone() data-path=name inner_html=html></div> }.into_any()
 }

@@ -13,7 +13,7 @@ pub struct Shown {
     pub body: Option<String>,
     pub summaries: BTreeMap<RunId, String>,
     pub comments: Vec<String>,
-    /// By hash. The rest are a link away.
+    /// As HTML, by `drawing_key`. The rest are a link away.
     pub artifacts: BTreeMap<String, String>,
 }
 
@@ -23,6 +23,7 @@ pub struct TaskPage {
     /// The first few, in full.
     pub subjects: Vec<Shown>,
     pub linked: BTreeMap<TaskId, Card>,
+    /// Each `diff` as HTML.
     pub changes: Vec<Difference>,
     /// The gateway's, for work that it could review.
     pub stages: Vec<String>,
@@ -42,7 +43,8 @@ pub async fn load_task(id: String) -> Loading<TaskPage> {
         let Visit { board, caller } = &visit;
         let numbers: Vec<u32> = links(&shown.task).map(|id| id.number).collect();
         let linked = board.cards(caller, id.board, &numbers).await?.into_iter().map(|card| (card.id, card)).collect();
-        let changes = if shown.task.earlier_round.is_some() { board.changes(caller, id).await? } else { vec![] };
+        let mut changes = if shown.task.earlier_round.is_some() { board.changes(caller, id).await? } else { vec![] };
+        changes.iter_mut().for_each(|change| change.diff = crate::server::artifact::diff(&change.diff));
         let stages =
             if gateway.is_configured() && shown.task.kind == TaskKind::Work { gateway.stages().await? } else { vec![] };
         Ok(TaskPage { shown, subjects, linked, changes, stages })
@@ -53,8 +55,14 @@ pub async fn load_task(id: String) -> Loading<TaskPage> {
 #[cfg(feature = "ssr")]
 async fn show(Visit { board, caller }: &Visit, id: TaskId) -> Result<Shown, Problem> {
     use crate::server::markdown::render;
-    const ARTIFACT_BYTES: usize = 256 << 10;
-    let (mut task, artifacts) = board.task_with_artifacts(caller, id, ARTIFACT_BYTES).await?;
+    const ARTIFACT_BYTES: usize = 512 << 10;
+    let (mut task, texts) = board.task_with_artifacts(caller, id, ARTIFACT_BYTES).await?;
+    let mut artifacts = BTreeMap::new();
+    for (artifact, text) in task.artifacts().filter_map(|artifact| Some((artifact, texts.get(&artifact.sha256)?))) {
+        artifacts
+            .entry(super::artifacts::drawing_key(artifact))
+            .or_insert_with(|| crate::server::artifact::render(&artifact.name, text));
+    }
     // Each text travels once, as HTML.
     let rendered =
         |text: &mut String| Some(std::mem::take(text)).filter(|text| !text.trim().is_empty()).map(|text| render(&text));

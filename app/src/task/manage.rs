@@ -2,6 +2,7 @@
 
 use super::TaskPage;
 use crate::prelude::*;
+use crate::settings::Invite;
 
 #[server(prefix = "/fn", endpoint = "close_task")]
 async fn close_task(form: Fields) -> Sent {
@@ -10,6 +11,14 @@ async fn close_task(form: Fields) -> Sent {
         let close =
             Close { verified, waive: post.optional("waive"), note: None, seen_runs: super::data::seen_runs(&post)? };
         post.board.close(&post.caller, post.target()?, close).await.map(Done::after)
+    })
+    .await
+}
+
+#[server(prefix = "/fn", endpoint = "finish_task")]
+async fn finish_task(form: Fields) -> Sent {
+    Post::handle(form, |post| async move {
+        post.board.finish(&post.caller, post.target()?, post.remark()).await.map(Done::after)
     })
     .await
 }
@@ -82,13 +91,24 @@ pub fn Manage(data: RwSignal<TaskPage>) -> impl IntoView {
                     </Form>
                 </Panel>
             </Show>
+            <Show when=when(|task| task.you.invite)>
+                <Form action={to::<Invite>()} target=id.to_string()><Hidden name="review" value=id.to_string() /><Submit label="Invite a reviewer" tone="" /></Form>
+            </Show>
+            <Show when=when(|task| task.you.finish)>
+                <Panel label="Mark done">
+                    <Form action={to::<FinishTask>()} target=id.to_string() keep=true>
+                        <TextArea name="note" label="What you did" hint="Optional. This takes, submits and closes it, which is final." />
+                        <Submit label="Yes, it is done" />
+                    </Form>
+                </Panel>
+            </Show>
             <Show when=when(|task| task.draft)>
                 <Form action={to::<PublishTask>()} target=id.to_string()><Submit label="Publish" /></Form>
             </Show>
             <Show when=when(|task| task.you.retry)>
                 <Form action={to::<RetryTask>()} target=id.to_string()><Submit label="Retry" /></Form>
             </Show>
-            <Show when=when(|task| task.state == TaskState::Open)><Closing data /></Show>
+            <Show when=when(|task| task.state == TaskState::Open && !task.you.finish)><Closing data /></Show>
         </div>
     }
 }

@@ -11,9 +11,9 @@ mod page;
 mod runs;
 mod work;
 
-pub use artifacts::artifact;
+pub use artifacts::{artifact, listing};
 pub use data::{Shown, TaskPage};
 pub use editor::{EditTaskRoute, NewTaskRoute};
 pub use page::TaskRoute;
 pub use runs::submission;
-pub use work::RunControls;
+pub use work::{RunControls, SubmitWork};

@@ -8,7 +8,7 @@ use super::runs::Runs;
 use super::work::{Start, WorkForm};
 use crate::gateway::{AskSpecialists, Specialists};
 use crate::prelude::*;
-use crate::review::{EarlierRound, ReviewForm, Reviewers, Subjects, Workbench};
+use crate::review::{EarlierRound, ReviewForm, Reviewers, Subjects, Workbench, pick_line};
 
 #[component]
 pub fn TaskRoute() -> impl IntoView {
@@ -56,8 +56,12 @@ impl Page for TaskPage {
             </header>
             {move || banners.get().into_iter().map(|(tone, text)| view! { <p class=format!("banner {tone}")>{text}</p> }).collect_view()}
             <Show when=move || is_reviewing.get() fallback=reading>
-                <div class="split even">
-                    <div class="beside"><Brief data /><Subjects data /><EarlierRound data /></div>
+                <div class="split even reviewing">
+                    <fieldset class="choice tabs" aria-label="Show"><div>
+                        <label><input type="radio" name="tab" value="subject" checked />"The work"</label>
+                        <label><input type="radio" name="tab" value="form" />"Your review"</label>
+                    </div></fieldset>
+                    <div class="beside" on:click=move |event| _ = pick_line(&event)><Brief data /><Subjects data /><EarlierRound data /></div>
                     <div><ReviewForm data /><Comments data /></div>
                 </div>
             </Show>

@@ -1,5 +1,7 @@
 //! Taking a slot, and what its holder does with it.
 
+use leptos::server_fn::codec::{MultipartData, MultipartFormData};
+
 use super::TaskPage;
 use crate::prelude::*;
 
@@ -15,13 +17,13 @@ async fn claim_task(form: Fields) -> Sent {
     .await
 }
 
-#[server(prefix = "/fn", endpoint = "submit_work")]
-async fn submit_work(form: Fields) -> Sent {
-    Post::handle(form, |post| async move {
+#[server(prefix = "/fn", endpoint = "submit_work", input = MultipartFormData)]
+pub async fn submit_work(data: MultipartData) -> Sent {
+    Post::handle_upload(data, |post, files| async move {
         let work = Submission {
             summary: post.text("summary"),
             revision: post.optional("revision"),
-            artifacts: post.artifacts(),
+            artifacts: [post.artifacts(), files].concat(),
             ..Submission::default()
         };
         post.board.submit(&post.caller, Visit::id(&post.text("run"))?, work).await.map(Done::after)
@@ -107,11 +109,12 @@ pub fn WorkForm(data: RwSignal<TaskPage>) -> impl IntoView {
             <section>
                 <h2>"Your run"</h2>
                 <div class="box focus">
-                    <Form action={to::<SubmitWork>()} target=id.to_string() keep=true>
+                    <Form action={upload_to::<SubmitWork>()} target=id.to_string() keep=true>
                         <Hidden name="run" value=run />
                         <TextArea name="summary" label="Summary" rows=4 hint="What you did, and how it can be checked. Markdown works." />
                         <Input name="revision" label="Revision" hint="Optional: a commit, say." />
                         <ArtifactRows />
+                        <Files label="Or pick files, or drop them here" hint="Text files of up to 1 MiB. They become artifacts." />
                         <Submit label="Submit work" />
                     </Form>
                     <RunControls data />

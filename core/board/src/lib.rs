@@ -14,6 +14,7 @@ mod live;
 mod storage;
 mod tasks;
 mod upkeep;
+mod webhooks;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -25,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use accounts::{Caller, OperatorAccess, SESSION_DAYS};
 pub use drafts::Draft;
+pub use webhooks::Delivery;
 
 #[derive(Clone)]
 pub struct Board {

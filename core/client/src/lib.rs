@@ -62,6 +62,7 @@ impl Client {
         create_tasks(board: BoardKey, NewTasks) -> List<Task> = "/boards/{}/tasks/batch";
         claim(task: TaskId, Claim) -> Run = "/tasks/{}/claim";
         close(task: TaskId, Close) -> Task = "/tasks/{}/close";
+        finish(task: TaskId, Remark) -> Task = "/tasks/{}/finish";
         cancel(task: TaskId, Remark) -> Task = "/tasks/{}/cancel";
         publish(task: TaskId, Remark) -> Task = "/tasks/{}/publish";
         retry(task: TaskId, Remark) -> Task = "/tasks/{}/retry";

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::text::slug;
-use crate::{AgentMode, BoardKey, Faults, Slot, Timestamp, Validate, WakeTotals, limits};
+use crate::{AgentMode, BoardKey, Faults, Slot, TaskId, Timestamp, Validate, WakeTotals, limits};
 
 words! {
     pub enum ActorKind {
@@ -62,10 +62,17 @@ answers! {
         pub created_at: Timestamp,
     }
 
+    /// One that nobody has used yet, without its secret.
+    pub struct Invitation {
+        pub id: String,
+        pub purpose: LinkPurpose,
+        pub expires_at: Timestamp,
+    }
+
     /// What a one-time link will do.
     pub enum LinkPurpose {
         FirstOperator,
-        Invitation { by: String, board: Option<BoardKey>, role: Role, operator: bool },
+        Invitation { by: String, board: Option<BoardKey>, role: Role, operator: bool, review: Option<TaskId> },
         NewPassword { name: String },
     }
 }
@@ -94,6 +101,8 @@ inputs! {
         pub board: Option<BoardKey>,
         pub role: Option<Role>,
         pub operator: bool,
+        /// Keep a slot of this review for them. It sets the board and the role.
+        pub review: Option<TaskId>,
     }
 }
 
@@ -150,7 +159,7 @@ impl Validate for AgentEdit {
 
 impl Validate for NewInvitation {
     fn find_faults(&self, faults: &mut Faults) {
-        if self.board.is_none() && !self.operator {
+        if self.board.is_none() && self.review.is_none() && !self.operator {
             faults.add("board", "is required, unless you invite an operator");
         }
     }

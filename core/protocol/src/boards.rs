@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-use crate::{BoardKey, Column, Faults, Independence, ReviewNeed, Role, Validate, Word, limits};
+use crate::{
+    BoardKey, Column, Faults, InboxReason, Independence, ReviewNeed, Role, TaskId, Timestamp, Validate, Word, limits,
+};
 
 words! {
     /// Which work needs a review before it can close.
@@ -38,6 +40,24 @@ answers! {
         pub counts: BTreeMap<Column, u32>,
         /// The number of the latest event.
         pub seq: i64,
+    }
+}
+
+answers! {
+    /// A board's webhook, without its secret. Its address may be one too, so only the host is shown.
+    pub struct Webhook {
+        pub host: String,
+        pub delivered_at: Option<Timestamp>,
+        /// Why the latest try failed.
+        pub fault: Option<String>,
+    }
+
+    /// One entry of a webhook's message.
+    pub struct Turn {
+        pub person: String,
+        pub reason: InboxReason,
+        pub task: TaskId,
+        pub title: String,
     }
 }
 

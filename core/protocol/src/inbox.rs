@@ -44,6 +44,8 @@ answers! {
         pub detail: String,
         /// For you in particular, and not open to anyone.
         pub personal: bool,
+        /// A bare claim, retry or close would do it: there is nothing to confirm, verify or edit.
+        pub is_one_step: bool,
         /// With `claim`: the capability keys that the claim must confirm.
         pub confirm: Vec<String>,
         /// How many more claims it would take now, and who holds its other slots.

@@ -1,6 +1,6 @@
 //! Lists, and the queries that page through them.
 
-use crate::{Column, Faults, Problem, Validate, limits};
+use crate::{Column, Faults, Problem, TaskKind, Validate, limits};
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "schema", derive(utoipa::ToSchema))]
@@ -47,6 +47,10 @@ inputs! {
         pub column: Option<Column>,
         /// A task's id, or words that must each start a word of the title, body or labels.
         pub q: Option<String>,
+        pub kind: Option<TaskKind>,
+        pub label: Option<String>,
+        pub owner: Option<String>,
+        pub priority: Option<i64>,
         /// Only tasks whose current submission names this revision.
         pub revision: Option<String>,
         /// 1 to 1,000; 100 when left out.
@@ -117,6 +121,9 @@ impl Validate for TaskQuery {
     fn find_faults(&self, faults: &mut Faults) {
         self.paging().find_faults(faults);
         faults.text_up_to("q", self.q.as_deref().unwrap_or_default(), limits::SENTENCE_CHARS);
-        faults.optional_text("revision", &self.revision);
+        for (field, text) in [("revision", &self.revision), ("label", &self.label), ("owner", &self.owner)] {
+            faults.optional_text(field, text);
+        }
+        faults.range("priority", self.priority, 0..=4);
     }
 }

@@ -143,6 +143,10 @@ answers! {
         pub decide: bool,
         /// You can approve, pause or cancel its specialists.
         pub direct: bool,
+        /// You can claim, submit and close it in one step.
+        pub finish: bool,
+        /// You can keep a slot of it for someone who has no account yet.
+        pub invite: bool,
         /// A retry would end its stall.
         pub retry: bool,
         /// The approvals that you can give.

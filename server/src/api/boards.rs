@@ -120,7 +120,7 @@ async fn list_events(
         .and_then(|accept| accept.to_str().ok())
         .is_some_and(|accept| accept.contains("text/event-stream"))
     {
-        return crate::stream::follow(&board, &caller, key, &query, &headers).await;
+        return crate::stream::follow(&board, &caller, key, &query, &headers, futures_util::stream::empty()).await;
     }
     Ok(Json(board.events(&caller, key, &query).await?).into_response())
 }

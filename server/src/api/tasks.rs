@@ -11,6 +11,7 @@ pub fn routes() -> OpenApiRouter<Board> {
         .routes(routes!(list_changes))
         .routes(routes!(claim))
         .routes(routes!(close))
+        .routes(routes!(finish))
         .routes(routes!(cancel))
         .routes(routes!(publish))
         .routes(routes!(retry))
@@ -104,4 +105,9 @@ command! {
 command! {
     /// Publish the next round of a review
     next_round("/tasks/{id}/next-round", "id": TaskId, Remark) -> Task, "reviews"
+}
+
+command! {
+    /// Claim, submit and close a simple task of your own: all three, or none
+    finish("/tasks/{id}/finish", "id": TaskId, Remark) -> Task, "tasks"
 }

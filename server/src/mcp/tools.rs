@@ -48,7 +48,7 @@ pub static LIST: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "List a board's tasks.",
             &["board"],
             json!({"board": text}),
-            undescribed(schema::of::<TaskQuery>(&["limit"])),
+            undescribed(schema::of::<TaskQuery>(&["limit", "priority", "revision"])),
         )),
         tool(
             "publish",

@@ -12,6 +12,7 @@ struct Asset {
     content_type: &'static str,
     plain: &'static [u8],
     gzip: &'static [u8],
+    brotli: &'static [u8],
 }
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
@@ -21,15 +22,15 @@ pub async fn serve(Path((version, name)): Path<(String, String)>, headers: Heade
         .iter()
         .find(|asset| asset.name == name && version == VERSION)
         .ok_or_else(|| Problem::not_found("such asset"))?;
-    let gzip = headers
-        .get(header::ACCEPT_ENCODING)
-        .and_then(|accepted| accepted.to_str().ok())
-        .is_some_and(|accepted| accepted.contains("gzip"));
+    let accepted = headers.get(header::ACCEPT_ENCODING).and_then(|accepted| accepted.to_str().ok()).unwrap_or_default();
+    let packed = [("br", asset.brotli), ("gzip", asset.gzip)]
+        .into_iter()
+        .find(|(name, _)| accepted.split(',').any(|each| each.trim() == *name));
     let headers = [
         (header::CONTENT_TYPE, asset.content_type),
         (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
         (header::VARY, "accept-encoding"),
     ];
-    let encoding = gzip.then_some([(header::CONTENT_ENCODING, "gzip")]);
-    Ok((headers, encoding, if gzip { asset.gzip } else { asset.plain }).into_response())
+    let encoding = packed.map(|(name, _)| [(header::CONTENT_ENCODING, name)]);
+    Ok((headers, encoding, packed.map_or(asset.plain, |(_, bytes)| bytes)).into_response())
 }

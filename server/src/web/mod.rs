@@ -73,7 +73,16 @@ async fn live(
     Query(query): Query<Following>,
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
-    crate::stream::follow(&site.board, &site.caller(&headers).await?, key, &query, &headers).await
+    let caller = site.caller(&headers).await?;
+    crate::stream::follow(
+        &site.board,
+        &caller,
+        key,
+        &query,
+        &headers,
+        crate::stream::turns(site.board.clone(), caller.clone()),
+    )
+    .await
 }
 
 /// Always plain text, whatever the artifact's name says.

@@ -10,3 +10,4 @@ mod gateway;
 mod permissions;
 mod process;
 mod web;
+mod webhooks;

@@ -6,7 +6,7 @@ mod route;
 
 use leptos::server_fn::codec::GetUrl;
 
-use super::plan::{causes, limits, table};
+use super::plan::{causes, limits};
 use crate::prelude::*;
 
 const EXAMPLE: &str = r#"[model]
@@ -106,7 +106,7 @@ fn set_up() -> AnyView {
         <section class="box">
             <h2>"No model is set up"</h2>
             <p>"The board works without one. To have specialists review analyses, save this as "<code>"gateway.toml"</code>", for any OpenAI-compatible endpoint:"</p>
-            <div class="listing" tabindex="0" role="region" aria-label="An example gateway file"><div class="text">{EXAMPLE}</div></div>
+            <p class="aside"><code class="typed">{EXAMPLE}</code></p>
             <p>"Then start the server with "<code>"countersign serve --gateway gateway.toml"</code>"."</p>
         </section>
     }

@@ -1,7 +1,7 @@
 //! One route of the evidence: its verdict, its three measures and all its trials.
 
 use super::chart::chart;
-use crate::gateway::plan::{causes, cost, table, tokens};
+use crate::gateway::plan::{causes, cost, tokens};
 use crate::prelude::*;
 
 pub fn route(index: usize, route: &RouteStatus) -> AnyView {

@@ -1,7 +1,8 @@
 //! One-time links: the first operator, invitations, and new passwords. Each ends in a session.
 
+use countersign_protocol::rules::Member;
 use countersign_protocol::text::sha256;
-use countersign_protocol::{Code, Faults, LinkPurpose, NewInvitation, Problem, Role, Validate, name_key};
+use countersign_protocol::{Code, Faults, LinkPurpose, Problem, Role, name_key};
 use countersign_store::{Db, Error, Json, values};
 use secrecy::{ExposeSecret, SecretString};
 
@@ -19,22 +20,22 @@ pub struct OperatorAccess {
     pub link: SecretString,
 }
 
-struct Link {
-    credential: Credential,
+pub(super) struct Link {
+    pub credential: Credential,
     purpose: LinkPurpose,
 }
 
 impl Link {
-    fn new(purpose: LinkPurpose) -> Self {
+    pub fn new(purpose: LinkPurpose) -> Self {
         Self { credential: Credential::new(Kind::Link, Some(LINK_DAYS)), purpose }
     }
 
-    fn path(&self) -> SecretString {
+    pub fn path(&self) -> SecretString {
         format!("/join/{}", self.credential.secret.expose_secret()).into()
     }
 
     /// It is filed under the person whose removal should void it. A new password link voids the last.
-    async fn store(&self, db: &mut Db) -> Result<(), Error> {
+    pub async fn store(&self, db: &mut Db) -> Result<(), Error> {
         let detail = serde_json::to_string(&self.purpose)?;
         let actor = match &self.purpose {
             LinkPurpose::FirstOperator => None,
@@ -85,22 +86,6 @@ impl Board {
             return Ok(None);
         }
         self.issue(Link::new(LinkPurpose::FirstOperator)).await.map(Some)
-    }
-
-    /// Gives the path of a link with which one person can join.
-    pub async fn invite(&self, caller: &Caller, invitation: NewInvitation) -> Result<SecretString, Problem> {
-        caller.require_in_person("Inviting a person")?;
-        invitation.validate()?;
-        let NewInvitation { board, role, operator } = invitation;
-        if operator {
-            caller.require_operator_in_person("Inviting an operator")?;
-        }
-        if let Some(key) = board {
-            self.reading(caller, key).await?.0.require(Role::Maintainer)?;
-        }
-        let purpose =
-            LinkPurpose::Invitation { by: caller.name().into(), board, role: role.unwrap_or(Role::Member), operator };
-        self.issue(Link::new(purpose)).await
     }
 
     /// Ends a person's password and sessions, and gives the path of a link that sets a new one.
@@ -171,12 +156,14 @@ impl Board {
                         account.operator = true;
                         account.save(&mut group.db).await?;
                     }
-                    LinkPurpose::Invitation { by, board, role, operator } => {
+                    LinkPurpose::Invitation { by, board, role, operator, review } => {
                         Account::require_free_name(&mut group.db, name).await?;
                         account.operator = operator;
                         group
                             .set_roles(&by, &mut account, board.map(|board| (board, role)).into_iter().collect())
                             .await?;
+                        let member = Member { name: account.name.clone(), harness: account.harness() };
+                        group.replace_guest(review, link, Some(member), &by).await?;
                     }
                 }
                 group.db.execute("DELETE FROM credentials WHERE hash = $1", values![link.as_str()]).await?;

@@ -5,6 +5,7 @@ mod activity;
 mod agents;
 mod caller;
 mod credentials;
+mod invitations;
 mod links;
 mod members;
 mod passwords;

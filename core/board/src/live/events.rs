@@ -19,7 +19,7 @@ use crate::{Board, Caller, read};
 /// A session can lapse, and another process can revoke a token, without any signal.
 const ACCESS_CHECKED_EVERY: Duration = Duration::from_secs(30);
 
-pub(super) async fn read_log(db: &mut Db, key: BoardKey, after: i64, most: usize) -> Result<Vec<Event>, Error> {
+pub async fn read_log(db: &mut Db, key: BoardKey, after: i64, most: usize) -> Result<Vec<Event>, Error> {
     let sql = "SELECT body FROM events WHERE board = $1 AND seq > $2 ORDER BY seq LIMIT $3";
     db.records(sql, values![key.as_str(), after, most as i64]).await
 }

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, Weak};
 
 use countersign_protocol::BoardKey;
+pub(crate) use events::read_log;
 use feed::Feed;
 use tokio::sync::watch;
 pub(crate) use waits::Want;

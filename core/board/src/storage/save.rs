@@ -70,6 +70,7 @@ impl Change<'_> {
         for mut event in std::mem::take(&mut self.step.events) {
             if let Some(task) = event.task.and_then(|id| tasks.get_mut(&id.number)) {
                 task.updated_at = event.at;
+                task.note_if_ready(event.at);
                 (event.title, event.column) = (task.public_title(), Some(task.column()));
             }
             event.affected = std::mem::take(&mut affected);

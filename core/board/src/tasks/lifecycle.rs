@@ -103,6 +103,10 @@ impl Board {
         self.on_task(caller, id, close, TaskRecord::close).await
     }
 
+    pub async fn finish(&self, caller: &Caller, id: TaskId, remark: Remark) -> Result<Task, Problem> {
+        self.on_task(caller, id, remark, TaskRecord::finish_alone).await
+    }
+
     pub async fn cancel(&self, caller: &Caller, id: TaskId, remark: Remark) -> Result<Task, Problem> {
         self.on_task(caller, id, remark, TaskRecord::cancel).await
     }

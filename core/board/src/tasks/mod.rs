@@ -6,6 +6,7 @@ mod claims;
 mod inbox;
 mod items;
 mod lifecycle;
+mod overviews;
 mod reads;
 mod runs;
 

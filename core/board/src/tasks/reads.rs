@@ -45,13 +45,8 @@ impl Board {
             let (reader, board, mut db) = self.reading(caller, key).await?;
             query.validate()?;
             let paging = query.paging();
-            let revision = given(&query.revision).map(|revision| Mark::Revision(revision).to_string());
-            let fitting = |task: TaskRecord| {
-                let fits = query.column.is_none_or(|column| column == task.column())
-                    && revision.as_ref().is_none_or(|mark| task.marks().contains(mark));
-                fits.then_some(task)
-            };
-            let source = match (given(&query.q), given(&query.revision), query.column) {
+            let fitting = |task: TaskRecord| task.fits(query).then_some(task);
+            let source = match (given(&query.q), query.marks().next(), query.column) {
                 (Some(text), ..) => {
                     if let Some(id) = text.parse::<TaskId>().ok().filter(|id| id.board == key) {
                         let mut named = load_tasks(&mut db, key, [id.number]).await?;
@@ -65,7 +60,9 @@ impl Board {
                     }
                     Source::Words { board_ordinal: board.record.ordinal, prefixes }
                 }
-                (_, Some(revision), _) => Source::Marked(Mark::Revision(revision)),
+                // An owner usually has more finished tasks than an open column has at all.
+                (_, Some(Mark::Owner(_)), Some(column)) => Source::Column(column),
+                (_, Some(mark), _) => Source::Marked(mark),
                 (_, _, Some(column)) => Source::Column(column),
                 _ => Source::All,
             };

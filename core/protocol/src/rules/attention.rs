@@ -1,8 +1,5 @@
 //! Whose turn it is. Storage indexes what is derived here, so an inbox never scans a board.
 
-use std::collections::BTreeSet;
-use std::fmt;
-
 use super::record::Names;
 use super::{Actor, TaskRecord};
 use crate::text::{count, listed};
@@ -25,55 +22,7 @@ impl Section {
     pub const ALL: [Self; 4] = [Self::Approvals, Self::Owned, Self::Personal, Self::Open];
 }
 
-/// A key under which a task can be looked up.
-pub enum Mark<'a> {
-    Approval,
-    /// Every advisory review.
-    Advisory,
-    /// An advisory review that is running or paused.
-    Dispatched,
-    For(&'a str),
-    Revision(&'a str),
-}
-
-impl fmt::Display for Mark<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Approval => f.write_str("approval"),
-            Self::Advisory => f.write_str("advisory"),
-            Self::Dispatched => f.write_str("dispatched"),
-            Self::For(name) => write!(f, "for:{name}"),
-            Self::Revision(revision) => write!(f, "revision:{}", revision.trim()),
-        }
-    }
-}
-
 impl TaskRecord {
-    pub fn marks(&self) -> BTreeSet<String> {
-        // A review run's revision is its reviewer's text, and so is not searchable.
-        let revisions = self.submissions().filter(|_| !self.is_review()).filter_map(|run| run.revision.as_deref());
-        let mut marks: BTreeSet<String> = revisions.map(|revision| Mark::Revision(revision).to_string()).collect();
-        marks.extend(self.advisory.is_some().then(|| Mark::Advisory.to_string()));
-        marks.extend(self.is_dispatched().then(|| Mark::Dispatched.to_string()));
-        if self.state == TaskState::Open {
-            marks.extend(self.expected_approvers().map(|name| Mark::For(name).to_string()));
-            if self.advisory_is(AdvisoryState::AwaitingApproval)
-                || self.item_standings().values().any(|item| item.approver.is_some())
-            {
-                marks.insert(Mark::Approval.to_string());
-            }
-            let (fixers, _) = self.fixes_asked();
-            marks.extend(
-                fixers
-                    .iter()
-                    .map(String::as_str)
-                    .chain(self.expected_claimants())
-                    .map(|name| Mark::For(name).to_string()),
-            );
-        }
-        marks
-    }
-
     /// The owner, when the next move is theirs.
     pub fn owner_to_move(&self) -> Option<&str> {
         self.owners_move(true).map(|_| self.owner.as_str())
@@ -113,6 +62,12 @@ impl TaskRecord {
             owner: self.owner.clone(),
             detail,
             personal: section != Section::Open,
+            is_one_step: match reason {
+                InboxReason::Claim => confirm.is_empty(),
+                InboxReason::Close => self.checks.is_empty(),
+                InboxReason::Stalled => self.advisory.is_none() && self.cancelled_prerequisites().is_empty(),
+                _ => false,
+            },
             confirm,
             open_slots: self.open_slots(),
             holders: self.slots().map(|run| run.actor.clone()).collect(),
@@ -120,7 +75,7 @@ impl TaskRecord {
         })
     }
 
-    fn expected_claimants(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn expected_claimants(&self) -> impl Iterator<Item = &str> {
         self.slots_kept_for().chain(self.returned_to.iter().map(String::as_str)).filter(|_| self.open_slots() > 0)
     }
 
@@ -136,7 +91,7 @@ impl TaskRecord {
     }
 
     /// Beside the maintainers.
-    fn expected_approvers(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn expected_approvers(&self) -> impl Iterator<Item = &str> {
         let waiting = self.advisory().filter(|advisory| advisory.state == AdvisoryState::AwaitingApproval);
         waiting.into_iter().flat_map(|advisory| [advisory.asked_by.as_str(), &self.owner])
     }
@@ -144,6 +99,18 @@ impl TaskRecord {
     fn calls_to_approve(&self, by_this_reader: bool) -> Option<(InboxReason, String)> {
         (by_this_reader && self.advisory_is(AdvisoryState::AwaitingApproval))
             .then(|| (InboxReason::Approve, "Approve or reject the specialists' calls, in the browser.".into()))
+    }
+
+    /// Whose turn it is among `people`, as far as anyone at all may know: not where items are blind.
+    pub fn public_turns<'a>(&'a self, people: &'a [Actor]) -> impl Iterator<Item = (&'a str, InboxReason)> {
+        let turn = |person: &'a Actor| {
+            let entry = [Section::Approvals, Section::Owned, Section::Personal]
+                .iter()
+                .find_map(|section| self.inbox_entry(*section, person))?;
+            let is_public = !self.is_blind() || self.items.is_empty() || entry.reason == InboxReason::Claim;
+            is_public.then_some((person.name.as_str(), entry.reason))
+        };
+        people.iter().filter_map(turn)
     }
 
     fn approvals_for(&self, actor: &Actor) -> Option<(InboxReason, String)> {
@@ -188,7 +155,7 @@ impl TaskRecord {
     }
 
     /// Who submitted the work that has fixes asked of it and has not changed since, and how many.
-    fn fixes_asked(&self) -> (Names, usize) {
+    pub(super) fn fixes_asked(&self) -> (Names, usize) {
         let (mut fixers, mut fixes) = (Names::new(), 0);
         for ((id, item), standing) in self.items.iter().zip(self.item_standings().values()) {
             let Some(fix) = item.decision.as_ref().filter(|decision| decision.action == Action::Fix) else { continue };

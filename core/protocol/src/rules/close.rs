@@ -2,7 +2,9 @@
 
 use super::{Actor, Ending, Step, TaskRecord};
 use crate::text::given;
-use crate::{Close, Code, EventKind, Faults, Problem, Remark, TaskState, UnmetCode, Waiver};
+use crate::{
+    ActorKind, Claim, Close, Code, EventKind, Faults, Problem, Remark, Submission, TaskState, UnmetCode, Waiver,
+};
 
 impl TaskRecord {
     pub fn close(&mut self, actor: &Actor, close: &Close, step: &mut Step) -> Result<(), Problem> {
@@ -34,6 +36,30 @@ impl TaskRecord {
         self.halt_advisory(&format!("{} closed the review.", actor.name), step);
         self.finish(actor, TaskState::Closed, given(&close.note), step);
         Ok(())
+    }
+
+    /// Whether [`Self::finish_alone`] is worth offering.
+    pub(super) fn is_simple_for(&self, actor: &Actor) -> bool {
+        let is_plain =
+            !self.is_review() && self.total_run_limit == 1 && self.checks.is_empty() && self.needs_review.is_none();
+        let is_theirs = self.active_runs().any(|run| run.actor == actor.name)
+            || (self.admits(actor, None).is_ok() && self.capabilities.is_empty());
+        is_plain && is_theirs && actor.kind == ActorKind::Person && self.manage(actor).is_ok()
+    }
+
+    /// Claim, submit and close together. Whatever would refuse one of them refuses all three.
+    pub fn finish_alone(&mut self, actor: &Actor, remark: &Remark, step: &mut Step) -> Result<(), Problem> {
+        self.manage(actor)?;
+        if !self.is_review() && !self.is_fully_submitted() {
+            let run = self.claim(actor, &Claim::default(), step)?;
+            self.submit(
+                actor,
+                run,
+                &Submission { summary: given(&remark.note).unwrap_or("Done.").into(), ..Submission::default() },
+                step,
+            )?;
+        }
+        self.close(actor, &Close::default(), step)
     }
 
     pub fn cancel(&mut self, actor: &Actor, remark: &Remark, step: &mut Step) -> Result<(), Problem> {

@@ -141,8 +141,11 @@ impl TaskRecord {
         );
 
         let board = self.id.board;
+        // An invited reviewer is not a member yet.
+        let assigned = self.assignees.clone();
         let mut member = |field: &str, name: &String| {
-            let member = directory.members.get(&name_key(name)).cloned();
+            let kept = || assigned.iter().find(|assignee| field == "assignees" && assignee.name == *name);
+            let member = directory.members.get(&name_key(name)).or_else(kept).cloned();
             if member.is_none() {
                 faults.add(field, format!("names {name}, who is not a member of {board}"));
             }

@@ -64,6 +64,8 @@ stored! {
         pub(super) independence: BTreeSet<Independence>,
         pub updated_at: Timestamp,
         pub(super) finished_at: Option<Timestamp>,
+        /// When a review could first be claimed.
+        pub(super) ready_at: Option<Timestamp>,
 
         /// The runs that hold slots, and returned ones that filed items. The rest are in `parts`.
         pub(super) runs: Vec<RunRecord>,

@@ -64,6 +64,8 @@ impl TaskRecord {
         Standing {
             manage: self.is_managed_by(reader),
             decide,
+            finish: self.is_simple_for(reader),
+            invite: self.require_room_for_guest(reader).is_ok(),
             direct: self.require_director(reader).is_ok(),
             retry: self.manage(reader).is_ok()
                 && self.advisory.is_none()

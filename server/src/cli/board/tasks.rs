@@ -20,6 +20,14 @@ pub enum Command {
         board: OnBoard,
         #[arg(long, short, value_parser = word::<Column>())]
         column: Option<Column>,
+        #[arg(long, value_parser = word::<TaskKind>())]
+        kind: Option<TaskKind>,
+        #[arg(long)]
+        label: Option<String>,
+        #[arg(long, value_name = "NAME")]
+        owner: Option<String>,
+        #[arg(long, short)]
+        priority: Option<i64>,
         /// Only work whose current submission names this revision
         #[arg(long)]
         revision: Option<String>,
@@ -74,6 +82,8 @@ pub enum Command {
         #[command(flatten)]
         note: Note,
     },
+    /// Claim, submit and close a simple task of your own, in one step
+    Finish(Noted),
     /// Open a draft
     Publish(Noted),
     /// Cancel a task, revoking its active runs
@@ -127,6 +137,7 @@ pub async fn run(session: &Session, command: Command) -> Result<()> {
         Command::Close { task, verified, note } => {
             client.close(task, &Close { verified, note: note.remark()?.note, ..Close::default() }).await?
         }
+        Command::Finish(it) => client.finish(it.task, &it.note.remark()?).await?,
         Command::Publish(it) => client.publish(it.task, &it.note.remark()?).await?,
         Command::Cancel(it) => client.cancel(it.task, &it.note.remark()?).await?,
         Command::Retry(it) => client.retry(it.task, &it.note.remark()?).await?,
@@ -146,8 +157,18 @@ pub async fn run(session: &Session, command: Command) -> Result<()> {
 async fn show_several(session: &Session, command: Command) -> Result<()> {
     let client = &session.client;
     match command {
-        Command::List { words, board, column, revision, limit, after } => {
-            let query = TaskQuery { q: Some(words.join(" ")), column, revision, limit: Some(limit), after };
+        Command::List { words, board, column, kind, label, owner, priority, revision, limit, after } => {
+            let query = TaskQuery {
+                q: Some(words.join(" ")),
+                column,
+                kind,
+                label,
+                owner,
+                priority,
+                revision,
+                limit: Some(limit),
+                after,
+            };
             session.show(client.tasks(board.key(client).await?, &query).await?, show::cards);
         }
         Command::Show { task } => session.show(client.task(task).await?, show::task),

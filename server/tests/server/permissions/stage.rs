@@ -82,9 +82,7 @@ impl Stage {
         }
         match (method, template.starts_with("/fn/")) {
             ("GET", true) => (
-                format!(
-                    "{path}?key=PEN&address[key]=PEN&numbers[0]=1&at_home=false&send_rows=false&id={target}&secret={target}"
-                ),
+                format!("{path}?key=PEN&q=t&numbers[0]=1&at_home=false&send_rows=false&id={target}&secret={target}"),
                 json!({}),
             ),
             _ if action == "direct_specialists" => {
@@ -108,11 +106,12 @@ impl Stage {
             "reset_password" | "set_operator" | "remove_person" | "set_role" => {
                 join(&app.server, invite().await, &unique("person")).await.caller.name().into()
             }
+            "withdraw_invitation" => text::sha256(invite().await.expose_secret().trim_start_matches("/join/")),
             "revoke_token" => text::sha256(board.create_token(&self.owner.caller, "t").await.unwrap().expose_secret()),
             _ if template.contains("/agents/") || action.contains("_agent") => {
                 app.agent(&self.owner, &unique("agent"), Role::Member).await.caller.name().into()
             }
-            "create_task" | "create_analysis" | "edit_board" | "invite" | "try_example" => "PEN".into(),
+            "create_task" | "set_webhook" | "create_analysis" | "edit_board" | "invite" | "try_example" => "PEN".into(),
             "publish" | "publish_task" => self.draft.to_string(),
             "close" | "close_task" | "{sha256}" => self.submitted.task.to_string(),
             "next-round" | "next_round" => self.to_recheck.review().to_string(),
@@ -176,7 +175,7 @@ impl Stage {
         json!({
             "_target": target, "_page": "/", "_form": "f", "run": target, "secret": target, "name": name, "key": unique("B"),
             "board": "PEN", "boards.0": "PEN", "role": "member", "harness": "h", "label": "l", "current": PASSWORD, "password": PASSWORD,
-            "title": "t", "plan": "p", "version": "1", "note": "n", "summary": "s", "verdict": "approve", "action": "accept", "passed": "true",
+            "title": "t", "plan": "p", "tasks.0": target, "command": "cancel", "remove": "yes", "version": "1", "note": "n", "summary": "s", "verdict": "approve", "action": "accept", "passed": "true",
             "evidence": "e", "ruling": "approve", "fingerprint": self.to_approve.fingerprint,
         })
     }

@@ -1,0 +1,4 @@
+import { defineConfig } from "@playwright/test";
+import tests from "./playwright.config.ts";
+
+export default defineConfig(tests, { testDir: "benchmarks", workers: 1, timeout: 600_000 });
