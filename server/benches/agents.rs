@@ -11,13 +11,16 @@ mod home;
 mod process;
 mod timing;
 
+use std::process::Stdio;
+
 use anyhow::{Result, ensure};
 use app::App;
 use countersign_protocol::Role;
 use home::Home;
 use serde_json::{Value, json};
 use timing::time;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::net::unix::pipe::Receiver;
 
 const SAMPLES: usize = 50;
 
@@ -31,7 +34,50 @@ async fn main() -> Result<()> {
     let home = Home::signed_in(&app.server.url, &app.operator.token);
     commands(&home).await?;
     tools(&app).await?;
-    fleet(&app, &home).await
+    fleet(&app, &home).await?;
+    for files in [1_000, 20_000] {
+        branch(files).await?;
+    }
+    Ok(())
+}
+
+/// The first sample also sets up a server, a board and two agents.
+async fn branch(files: usize) -> Result<()> {
+    let home = Home::new();
+    for number in 0..files {
+        home.write(
+            &format!("project/src/{}/{number}.rs", number % 50),
+            &format!("// Line of file {number}\n").repeat(200),
+        );
+    }
+    home.write(".gitconfig", "[user]\nname = Developer\nemail = developer@example.com\n");
+    home.ok("git init -q -b main && git add -A && git commit -qm First && git checkout -qb feature").await;
+    let script = r#"echo > "$HOME/started"; run=$(countersign claim "$COUNTERSIGN_TASK"); countersign run submit "${run%% *}" --verdict approve"#;
+    ["claude", "codex"].iter().for_each(|program| home.install(program, script));
+    let (mut started, mut times) = (pipe(&home)?, Vec::new());
+    timing::heading(&format!("A repository of {files} files"));
+    for sample in 0..11 {
+        home.write("project/src/0/0.rs", &format!("// Change {sample}\n"));
+        let (start, mut review) = (std::time::Instant::now(), home.enter(process::countersign(&["review"])));
+        let review = review.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        started.next_line().await?;
+        started.next_line().await?;
+        times.push(start.elapsed());
+        ensure!(review.wait_with_output()?.status.success());
+    }
+    timing::report("review, until both start: the first", times.drain(..1).collect());
+    timing::report("review, until both start: later ones", times);
+    time("findings", SAMPLES, async |_| anyhow::Ok(home.ok("countersign findings").await)).await?;
+    time("verify", SAMPLES, async |_| anyhow::Ok(home.ok("! countersign verify").await)).await?;
+    Ok(())
+}
+
+/// Each harness writes a line to it as it starts.
+fn pipe(home: &Home) -> Result<Lines<BufReader<Receiver>>> {
+    ensure!(std::process::Command::new("mkfifo").arg(home.path("started")).status()?.success());
+    // Open for writing too, so that it doesn't end when a harness closes it.
+    let file = std::fs::File::options().read(true).write(true).open(home.path("started"))?;
+    Ok(BufReader::new(Receiver::from_file(file)?).lines())
 }
 
 /// `N` stands for a task's number.
@@ -101,12 +147,7 @@ async fn fleet(app: &App, home: &Home) -> Result<()> {
     home.write("fleet.toml", &file);
     home.write("fleet.tokens.toml", &tokens);
     home.install("review", r#"echo > started; countersign claim "$COUNTERSIGN_TASK" && countersign run submit "$COUNTERSIGN_TASK-r1" --verdict approve"#);
-    ensure!(std::process::Command::new("mkfifo").arg(home.path("started")).status()?.success());
-    // Open for writing too, so that it doesn't end when a harness closes it.
-    let pipe = tokio::net::unix::pipe::Receiver::from_file(
-        std::fs::File::options().read(true).write(true).open(home.path("started"))?,
-    )?;
-    let mut started = BufReader::new(pipe).lines();
+    let mut started = pipe(home)?;
 
     let mut fleet = home.start(&["fleet", "run", "--file", "../fleet.toml"]);
     fleet.says("Watching").await;

@@ -4,6 +4,7 @@
 mod api;
 mod body;
 pub mod cli;
+mod connections;
 mod guard;
 mod mcp;
 mod problem;

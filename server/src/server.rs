@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::middleware::from_fn_with_state;
-use axum::serve::ListenerExt;
 use countersign_board::Board;
 use countersign_gateway::{Gateway, Setup};
 use countersign_store::{Location, Store};
@@ -16,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::guard::{Guard, guard};
-use crate::{api, mcp, web};
+use crate::{api, connections, mcp, web};
 
 /// How long requests that are under way get to finish.
 const GRACE: Duration = Duration::from_secs(10);
@@ -30,7 +29,8 @@ pub struct Server {
     pub local_url: String,
     store: Store,
     stopping: CancellationToken,
-    serving: JoinHandle<std::io::Result<()>>,
+    open: connections::Open,
+    serving: JoinHandle<()>,
 }
 
 impl Server {
@@ -61,10 +61,15 @@ impl Server {
 
         let stopping = CancellationToken::new();
         tokio::spawn(stopping.clone().run_until_cancelled_owned(crate::webhooks::deliver(board.clone(), url.clone())));
-        // Small answers and events must not wait for more to send with them.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving = axum::serve(listener, router).with_graceful_shutdown(stopping.clone().cancelled_owned());
-        Ok(Self { board, gateway, url, local_url, store, stopping, serving: tokio::spawn(serving.into_future()) })
+        let open = connections::Open::default();
+        let serving = tokio::spawn(connections::serve(listener, router, open.clone(), stopping.clone()));
+        Ok(Self { board, gateway, url, local_url, store, stopping, open, serving })
+    }
+
+    /// Done once there has been no connection for this long.
+    pub async fn unused_for(&self, time: Duration) {
+        let mut open = self.open.subscribe();
+        while tokio::time::timeout(time, open.changed()).await.is_ok() || *open.borrow() > 0 {}
     }
 
     pub async fn stop(self) {

@@ -17,6 +17,7 @@ async fn join(form: Fields) -> Sent {
         Ok(Done::go_to(match purpose {
             LinkPurpose::Invitation { review: Some(id), .. } => id.page(),
             LinkPurpose::Invitation { board: Some(key), .. } => format!("/boards/{key}"),
+            LinkPurpose::SignIn { page, .. } => page,
             _ => "/".into(),
         }))
     })
@@ -32,7 +33,8 @@ pub fn JoinRoute() -> impl IntoView {
 impl Page for LinkPurpose {
     fn view(data: RwSignal<Self>) -> AnyView {
         let purpose = data.get_untracked();
-        let needs_name = !matches!(purpose, Self::NewPassword { .. });
+        let needs_password = !matches!(purpose, Self::SignIn { .. });
+        let needs_name = needs_password && !matches!(purpose, Self::NewPassword { .. });
         let (title, welcome, button) = match purpose {
             Self::FirstOperator => (
                 "Set up Countersign",
@@ -52,6 +54,7 @@ impl Page for LinkPurpose {
             Self::Invitation { by, .. } => {
                 ("Join Countersign", format!("{by} invites you as an operator."), "Create account")
             }
+            Self::SignIn { name, .. } => ("Sign in", format!("This link signs you in as {name}, once."), "Continue"),
             Self::NewPassword { name } => {
                 ("Set your password", format!("You will sign in with the name “{name}”."), "Set password")
             }
@@ -63,7 +66,7 @@ impl Page for LinkPurpose {
             <Form action={to::<Join>()}>
                 <Hidden name="secret" value=secret />
                 {needs_name.then(|| view! { <Input name="name" label="Name" hint="Others see it beside your work. You sign in with it." autocomplete="username" /> })}
-                <Input name="password" label="Password" hint="At least 10 characters." kind="password" autocomplete="new-password" />
+                {needs_password.then(|| view! { <Input name="password" label="Password" hint="At least 10 characters." kind="password" autocomplete="new-password" /> })}
                 <Submit label=button />
             </Form>
         }

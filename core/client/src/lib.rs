@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use countersign_protocol::*;
+use reqwest::header::{self, HeaderMap};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
@@ -150,6 +151,10 @@ impl Client {
         self.get(&format!("/boards/{board}/events"), query).await
     }
 
+    pub async fn verify(&self, board: BoardKey, revision: &str) -> Result<Verification> {
+        self.get(&format!("/boards/{board}/verification"), &OfRevision { revision: revision.into() }).await
+    }
+
     pub async fn inbox(&self, query: &InboxQuery) -> Result<Inbox> {
         self.get("/me/inbox", query).await
     }
@@ -178,6 +183,15 @@ impl Client {
         let request = self.http.post(format!("{}/mcp", self.url)).bearer_auth(self.token.expose_secret());
         self.parse(self.send(request.header("accept", "application/json, text/event-stream").json(message)).await?)
             .await
+    }
+
+    /// Passes someone's own request on, and gives whatever the server answers.
+    pub async fn relay(&self, method: Method, path: &str, mut headers: HeaderMap, body: Vec<u8>) -> Result<Response> {
+        for name in [header::HOST, header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::CONNECTION] {
+            headers.remove(name);
+        }
+        let request = self.http.request(method, format!("{}{path}", self.url)).headers(headers).body(body);
+        request.send().await.map_err(|source| self.unanswered(source))
     }
 
     /// `path` is under `/api/v1`.

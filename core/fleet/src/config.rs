@@ -88,9 +88,15 @@ pub fn tokens_path(config: &Path) -> PathBuf {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_at(path, None)
+    }
+
+    /// `place` is a server and a directory, to use instead of the file's own.
+    pub(crate) fn read_at(path: &Path, place: Option<(&str, &Path)>) -> Result<Self> {
         ensure!(path.exists(), "there is no fleet at {}; countersign fleet init makes one", path.display());
         let path = std::path::absolute(path)?;
         let File { url, directory, limits, harnesses, agents } = read_toml(&path).map_err(Error::msg)?;
+        let (url, directory) = place.map_or((url, directory), |(url, directory)| (url.into(), Some(directory.into())));
         let mut tokens: BTreeMap<String, String> = read_toml(&tokens_path(&path)).map_err(Error::msg)?;
         let beside = path.parent().unwrap_or(&path);
         let mut resolve = |(name, settings): (String, AgentSettings)| {

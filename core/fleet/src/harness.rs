@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
@@ -11,6 +11,7 @@ use tokio::process::Command;
 
 use crate::Agent;
 use crate::usage::Format;
+use crate::workplace::Workplace;
 
 pub static BUILT_IN: LazyLock<BTreeMap<String, Harness>> = LazyLock::new(|| {
     countersign_exchange::parse_toml(include_str!("../harnesses.toml")).expect("the built-in harnesses parse")
@@ -60,9 +61,10 @@ impl Harness {
 }
 
 impl Agent {
-    pub(crate) fn command(&self, url: &str, prompt: &str, directory: &Path) -> Result<Command> {
+    pub(crate) fn command(&self, url: &str, prompt: &str, place: &Workplace) -> Result<Command> {
         let (harness, own) = (&self.harness, &self.launch);
-        let mode = if self.writes { &harness.writing } else { &harness.read_only };
+        let (url, directory) = (place.url().unwrap_or(url), place.directory(self));
+        let mode = if place.writes() { &harness.writing } else { &harness.read_only };
         let fill = |text: &String| text.replace("{url}", url).replace("{prompt}", prompt);
         let mut command = Command::new(harness.find_program()?);
         command.args(harness.command[1..].iter().chain(&mode.args).chain(&own.args).map(fill));
@@ -78,6 +80,8 @@ impl Agent {
         command.envs(harness.env.iter().chain(&mode.env).chain(&own.env).map(|(name, value)| (name, fill(value))));
         command.env("COUNTERSIGN_URL", url).env("COUNTERSIGN_TOKEN", &self.token).env("COUNTERSIGN_AGENT", &self.name);
         command.current_dir(directory).env("PWD", directory);
+        // A fleet that was started from a git hook has these, and they lead to the user's own index.
+        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
         Ok(command)
     }
 }

@@ -1,16 +1,18 @@
-//! A first fleet: a worker and a reviewer on each harness that is installed.
+//! Writing a fleet's file, with agents on the harnesses that are installed.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use countersign_client::Client;
+use countersign_exchange::read_text;
 use countersign_protocol::text::listed;
 use countersign_protocol::{Agent, BoardKey, Code, NewAgent, Takes};
 use serde_json::json;
 
 use crate::config::tokens_path;
 use crate::harness::BUILT_IN;
-use crate::{Limits, write_private};
+use crate::{Config, Limits, write_private};
 
 /// The built-in harnesses whose programs are on `PATH`.
 pub fn installed() -> Result<Vec<&'static str>> {
@@ -22,7 +24,7 @@ pub fn installed() -> Result<Vec<&'static str>> {
 }
 
 /// Names are never reused, so a second fleet's agents get a number.
-pub(crate) async fn register(person: &Client, name: &str, harness: &str, boards: &[BoardKey]) -> Result<Agent> {
+async fn register(person: &Client, name: &str, harness: &str, boards: &[BoardKey]) -> Result<Agent> {
     let mut agent =
         NewAgent { name: name.into(), harness: harness.into(), boards: boards.into(), ..NewAgent::default() };
     let mut number = 1;
@@ -38,28 +40,69 @@ pub(crate) async fn register(person: &Client, name: &str, harness: &str, boards:
 /// Registers the agents as `person`, and writes the file and their tokens. They will work in `directory`.
 pub async fn init(person: &Client, boards: &[BoardKey], directory: &Path, path: &Path) -> Result<Vec<Agent>> {
     ensure!(!path.exists(), "{} exists already; edit it, or name another with --file", path.display());
-    let harnesses = installed()?;
+    let jobs = [("worker", Takes::Work), ("reviewer", Takes::Reviews)];
+    let wanted = installed()?
+        .into_iter()
+        .flat_map(|harness| jobs.map(|(job, takes)| (format!("{harness}-{job}"), harness, takes)));
+    add_agents(person, boards, directory, path, wanted.collect()).await
+}
+
+/// The fleet at `path`, cut down to one agent on `board` for each of `harnesses`. It makes what is missing.
+pub async fn reviewers(
+    person: &Client,
+    board: BoardKey,
+    directory: &Path,
+    path: &Path,
+    harnesses: &[String],
+) -> Result<Config> {
+    let read = || Config::read_at(path, Some((person.url(), directory)));
+    let known = if path.exists() { read()?.agents } else { vec![] };
+    let missing = harnesses.iter().filter(|harness| known.iter().all(|agent| agent.harness_name != **harness));
+    let wanted: Vec<_> = missing
+        .map(|harness| (format!("{harness}-{}", board.as_str().to_lowercase()), harness.as_str(), Takes::Nothing))
+        .collect();
+    if !wanted.is_empty() {
+        add_agents(person, &[board], directory, path, wanted).await?;
+    }
+    let (mut config, mut left) = (read()?, BTreeSet::from_iter(harnesses));
+    config.agents.retain(|agent| left.remove(&agent.harness_name));
+    Ok(config)
+}
+
+/// Each of `wanted` is a name, a harness, and what it takes.
+async fn add_agents(
+    person: &Client,
+    boards: &[BoardKey],
+    directory: &Path,
+    path: &Path,
+    wanted: Vec<(String, &str, Takes)>,
+) -> Result<Vec<Agent>> {
+    let (mut text, mut tokens) = match path.exists() {
+        true => (read_text(path).map_err(Error::msg)?, read_text(&tokens_path(path)).map_err(Error::msg)?),
+        false => (heading(person.url(), directory), String::new()),
+    };
     // Before any agent is registered, as one without a token would be of no use.
-    write_private(&tokens_path(path), "")?;
-    let Limits { concurrent_wakes, wake_seconds, wakes_per_day, usd_per_day, tokens_per_day } = Limits::default();
-    // A JSON string is a TOML one too.
-    let mut text = format!(
-        "url = {}\ndirectory = {}\n\n# For all agents together.\n[limits]\nconcurrent_wakes = {concurrent_wakes}\nwake_seconds = {wake_seconds}\n\
-         wakes_per_day = {wakes_per_day}\nusd_per_day = {usd_per_day}\ntokens_per_day = {tokens_per_day}\n\n\
-         # Agents only read files, unless they have `writes = true`.\n",
-        json!(person.url()),
-        json!(directory.to_string_lossy()),
-    );
-    let (mut agents, mut tokens) = (Vec::new(), String::new());
-    for harness in harnesses {
-        for (job, takes) in [("worker", Takes::Work), ("reviewer", Takes::Reviews)] {
-            let mut agent = register(person, &format!("{harness}-{job}"), harness, boards).await?;
-            text += &format!("[agents.{}]\nharness = \"{harness}\"\ntakes = \"{takes}\"\n\n", agent.name);
-            tokens += &format!("{} = {}\n", agent.name, json!(agent.token.take()));
-            agents.push(agent);
-        }
+    write_private(&tokens_path(path), &tokens)?;
+    let mut agents = Vec::new();
+    for (name, harness, takes) in wanted {
+        let mut agent = register(person, &name, harness, boards).await?;
+        text += &format!("\n[agents.{}]\nharness = \"{harness}\"\ntakes = \"{takes}\"\n", agent.name);
+        tokens += &format!("{} = {}\n", agent.name, json!(agent.token.take()));
+        agents.push(agent);
     }
     write_private(&tokens_path(path), &tokens)?;
-    write_private(path, &format!("{}\n", text.trim_end()))?;
+    write_private(path, &text)?;
     Ok(agents)
+}
+
+fn heading(url: &str, directory: &Path) -> String {
+    let Limits { concurrent_wakes, wake_seconds, wakes_per_day, usd_per_day, tokens_per_day } = Limits::default();
+    // A JSON string is a TOML one too.
+    format!(
+        "url = {}\ndirectory = {}\n\n# For all agents together.\n[limits]\nconcurrent_wakes = {concurrent_wakes}\nwake_seconds = {wake_seconds}\n\
+         wakes_per_day = {wakes_per_day}\nusd_per_day = {usd_per_day}\ntokens_per_day = {tokens_per_day}\n\n\
+         # Agents only read files, unless they have `writes = true`.",
+        json!(url),
+        json!(directory.to_string_lossy()),
+    )
 }

@@ -1,17 +1,19 @@
 //! Starts an agent's harness when its inbox has something for it, and at no other time.
 //!
 //! `watch` waits on one agent's inbox, `schedule` says who may wake, `wake` runs one harness to its
-//! end, and `process` makes sure that it has one. The fleet decides nothing for an agent: it claims for itself.
+//! end in a `workplace`, and `process` makes sure that it has one. The fleet decides nothing for an agent: it claims for itself.
 
 mod config;
 mod harness;
 mod init;
 mod private_file;
 mod process;
+mod relay;
 mod schedule;
 mod usage;
 mod wake;
 mod watch;
+mod workplace;
 
 use std::fs::File;
 use std::path::Path;
@@ -19,12 +21,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use countersign_client::Client;
-use countersign_protocol::{InboxEntry, NewWake};
+use countersign_protocol::{InboxEntry, InboxQuery, NewWake, Takes, TaskId, limits};
 use tokio_util::sync::CancellationToken;
 
 pub use config::{Agent, Config, Limits};
 pub use harness::Harness;
-pub use init::{init, installed};
+pub use init::{init, installed, reviewers};
 pub use private_file::write_private;
 pub use schedule::spent_today;
 pub use wake::abandon;
@@ -73,6 +75,37 @@ impl Fleet {
         watching.await;
         Ok(())
     }
+
+    /// Wakes, once and together, each agent for whom a slot of `task` is kept. It ends early when `stop` is done.
+    pub async fn wake_for(&self, task: TaskId, stop: impl Future<Output = ()>) -> Result<()> {
+        let query =
+            InboxQuery { takes: Some(Takes::Nothing), limit: Some(limits::PAGE as i64), ..InboxQuery::default() };
+        let mut wakes = Vec::new();
+        for agent in &self.config.agents {
+            let client = self.client.acting_as(agent.token.as_str());
+            let Some(entry) = client.inbox(&query).await?.items.into_iter().find(|entry| entry.task == task) else {
+                bail!(
+                    "{} can't take {task}. {}",
+                    agent.name,
+                    client.task(task).await?.you.cannot_claim.unwrap_or_default()
+                );
+            };
+            if let Err(schedule::Refusal::Capped(cap)) = self.schedule.begin(agent, &entry) {
+                bail!("the reviewers have reached their cap of {cap}; raise it in {}", self.config.path.display());
+            }
+            wakes.push(async move {
+                let report = wake::wake(self, agent, &client, &entry).await;
+                (self.tell)(News::Ended { agent: &agent.name, wake: &report });
+            });
+        }
+        let mut waking = std::pin::pin!(futures_util::future::join_all(wakes));
+        tokio::select! {
+            _ = &mut waking => return Ok(()),
+            () = stop => self.stopping.cancel(),
+        }
+        waking.await;
+        bail!("stopped, with every slot given back; run the same command to carry on")
+    }
 }
 
 fn open_lock(config: &Path) -> Result<File> {
@@ -93,5 +126,5 @@ async fn lock(config: &Path) -> Result<File> {
         }
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
-    bail!("the fleet of {} is running already", config.display())
+    bail!("the agents of {} are running already; wait for that command, or stop it", config.display())
 }

@@ -23,11 +23,11 @@ pub struct Process {
 
 impl Process {
     /// The watchdog gets the harness's `COUNTERSIGN_` variables, to end its runs with, and a hold on `lock`.
-    pub async fn start(mut command: Command, lock: &File) -> Result<Self> {
+    pub async fn start(mut command: Command, server_url: &str, lock: &File) -> Result<Self> {
         let ours = command.as_std().get_envs().filter(|(name, _)| name.to_string_lossy().starts_with("COUNTERSIGN_"));
         let mut watchdog = Command::new("/bin/sh");
         watchdog.arg("-c").arg(WATCHDOG).arg(std::env::current_exe()?).env_clear().env("PATH", "/usr/bin:/bin");
-        watchdog.envs(ours.filter_map(|(name, value)| Some((name, value?))));
+        watchdog.envs(ours.filter_map(|(name, value)| Some((name, value?)))).env("COUNTERSIGN_URL", server_url);
         // Groups of their own also keep a Ctrl-C from reaching either behind the fleet's back.
         let mut watchdog =
             watchdog.stdin(Stdio::piped()).stdout(lock.try_clone()?).stderr(Stdio::null()).process_group(0).spawn()?;

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 
 use crate::private_file::create_private_directory;
 use crate::process::Process;
+use crate::workplace::Workplace;
 use crate::{Agent, Fleet, News, usage};
 
 /// Half of the shortest lease.
@@ -33,12 +34,8 @@ enum Ending {
 }
 
 /// It names the task and quotes none of it.
-fn prompt(agent: &Agent, entry: &InboxEntry) -> String {
-    let files = if agent.writes {
-        "You may edit the files in this directory."
-    } else {
-        "You can read the files in this directory, and change none."
-    };
+fn prompt(agent: &Agent, entry: &InboxEntry, place: &Workplace) -> String {
+    let files = place.describe();
     format!(
         "You are {}, an agent on a Countersign board, which you reach through the MCP server countersign. {} needs you ({}): {} \
          Begin with the tool `read`, id {}, and follow the server's instructions. {files} Nobody can answer questions. \
@@ -48,9 +45,12 @@ fn prompt(agent: &Agent, entry: &InboxEntry) -> String {
 }
 
 pub async fn wake(fleet: &Fleet, agent: &Agent, client: &Client, entry: &InboxEntry) -> NewWake {
-    let (began, mut process) = (Instant::now(), None);
+    let (began, mut process, mut place) = (Instant::now(), None, None);
     let seq = client.board(entry.task.board).await.map(|board| board.seq).ok();
-    let ending = match start(fleet, agent, entry).await {
+    let starting = async {
+        start(fleet, agent, entry, place.insert(Workplace::prepare(fleet, agent, client, entry).await?)).await
+    };
+    let ending = match starting.await {
         Ok(started) => {
             (fleet.tell)(News::Woke { agent: &agent.name, entry });
             supervise(fleet, agent, client, process.insert(started)).await
@@ -98,17 +98,20 @@ pub async fn wake(fleet: &Fleet, agent: &Agent, client: &Client, entry: &InboxEn
     if let Some(process) = process {
         process.dismiss_watchdog().await;
     }
+    if let Some(place) = place {
+        place.leave(fleet, agent, client).await;
+    }
     report
 }
 
-async fn start(fleet: &Fleet, agent: &Agent, entry: &InboxEntry) -> Result<Process> {
-    let mut command = agent.command(&fleet.config.url, &prompt(agent, entry), &agent.directory)?;
+async fn start(fleet: &Fleet, agent: &Agent, entry: &InboxEntry, place: &Workplace) -> Result<Process> {
+    let mut command = agent.command(&fleet.config.url, &prompt(agent, entry, place), place)?;
     command.env("COUNTERSIGN_TASK", entry.task.to_string()).env("COUNTERSIGN_REASON", entry.reason.to_string());
     // Files and not pipes, which a process that the harness leaves behind could hold open.
     let [output, errors] = ["out", "err"].map(|stream| fleet.config.log(&agent.name, stream));
     create_private_directory(output.parent().unwrap_or(&output))?;
     command.stdout(File::create(output)?).stderr(File::create(errors)?);
-    Process::start(command, &fleet.lock).await
+    Process::start(command, &fleet.config.url, &fleet.lock).await
 }
 
 async fn supervise(fleet: &Fleet, agent: &Agent, client: &Client, process: &mut Process) -> Ending {

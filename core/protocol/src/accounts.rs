@@ -74,6 +74,8 @@ answers! {
         FirstOperator,
         Invitation { by: String, board: Option<BoardKey>, role: Role, operator: bool, review: Option<TaskId> },
         NewPassword { name: String },
+        /// Made only on the server's own machine. It needs no password.
+        SignIn { name: String, page: String },
     }
 }
 

@@ -28,6 +28,7 @@ mod task_input;
 pub mod text;
 mod time;
 mod validate;
+mod verification;
 
 pub use accounts::*;
 pub use advisory::*;
@@ -47,4 +48,5 @@ pub use task::*;
 pub use task_input::*;
 pub use time::*;
 pub use validate::*;
+pub use verification::*;
 pub use vocabulary::Word;

@@ -13,6 +13,7 @@ pub fn routes() -> OpenApiRouter<Board> {
         .routes(routes!(create_tasks))
         .routes(routes!(claim_next))
         .routes(routes!(list_events))
+        .routes(routes!(verify))
 }
 
 /// The boards that you are on
@@ -123,4 +124,15 @@ async fn list_events(
         return crate::stream::follow(&board, &caller, key, &query, &headers, futures_util::stream::empty()).await;
     }
     Ok(Json(board.events(&caller, key, &query).await?).into_response())
+}
+
+/// The merge gate: whether a revision is current, and has been through an independent review
+#[utoipa::path(get, path = "/boards/{key}/verification", tag = "reviews", params(("key" = BoardKey, Path), OfRevision), responses((status = OK, body = Verification)))]
+async fn verify(
+    State(board): State<Board>,
+    Extension(caller): Extension<Caller>,
+    Id(key): Id<BoardKey>,
+    Query(asked): Query<OfRevision>,
+) -> Answer<Verification> {
+    Ok(Json(board.verify(&caller, key, &asked).await?))
 }

@@ -55,19 +55,27 @@ pub fn connect_as_agent() -> Result<Client> {
     client(variable("COUNTERSIGN_URL").as_deref().unwrap_or(DEFAULT_URL), &token)
 }
 
+/// Whether no other server has been named, so that commands are for this machine's own.
+pub fn is_local() -> bool {
+    variable("COUNTERSIGN_URL").or(variable("COUNTERSIGN_TOKEN")).is_none() && login_file().is_none()
+}
+
+fn login_file() -> Option<PathBuf> {
+    Some(config_directory().ok()?.join("login.toml")).filter(|path| path.exists())
+}
+
 /// Nothing, if there is no token for the server.
 pub fn try_connect() -> Result<Option<Client>> {
-    let url = variable("COUNTERSIGN_URL");
     if variable("COUNTERSIGN_TOKEN").is_some() {
         return connect_as_agent().map(Some);
+    } else if is_local() {
+        return super::local::connect();
     }
-    let Some(path) = config_directory().ok().map(|directory| directory.join("login.toml")).filter(|path| path.exists())
-    else {
-        return Ok(None);
-    };
+    let Some(path) = login_file() else { return Ok(None) };
     let saved: Saved = countersign_exchange::read_toml(&path).map_err(Error::msg)?;
     // A saved token goes only to the server that it is for.
-    url.is_none_or(|url| url.trim_end_matches('/') == saved.url).then(|| client(&saved.url, &saved.token)).transpose()
+    let is_asked_for = variable("COUNTERSIGN_URL").is_none_or(|url| url.trim_end_matches('/') == saved.url);
+    is_asked_for.then(|| client(&saved.url, &saved.token)).transpose()
 }
 
 pub fn connect() -> Result<Client> {
@@ -75,7 +83,7 @@ pub fn connect() -> Result<Client> {
     Ok(try_connect()?.ok_or_else(|| countersign_client::Error::from(Code::Unauthenticated.because(how)))?)
 }
 
-pub fn save_login(url: &str, token: &str) -> Result<PathBuf> {
+fn save_login(url: &str, token: &str) -> Result<PathBuf> {
     let path = config_directory()?.join("login.toml");
     countersign_fleet::write_private(&path, &format!("url = {}\ntoken = {}\n", json!(url), json!(token)))?;
     Ok(path)

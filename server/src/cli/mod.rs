@@ -2,11 +2,13 @@
 
 mod admin;
 mod board;
+mod branch;
 mod connection;
 mod demo;
 mod evaluate;
 mod exit;
 mod fleet;
+mod local;
 mod options;
 mod qualification;
 mod serve;
@@ -32,6 +34,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Have two harnesses review this git branch, blind to each other
+    Review(branch::review::Options),
+    /// List what this branch's reviews found, and decide on it
+    Findings(branch::findings::Options),
+    /// The merge gate: succeed only if a commit has been through its review
+    Verify(branch::verify::Options),
     /// Run the server
     Serve(serve::Options),
     /// Play an example: two analyses, a summary and two independent reviews, by scripts
@@ -70,6 +78,7 @@ pub async fn run() -> ExitCode {
     match execute(command, json).await {
         Ok(holds) => ExitCode::from(u8::from(!holds)),
         Err(error) => {
+            local::stop_if_started_here();
             exit::complain(&error, json);
             ExitCode::from(on_error(&error))
         }
@@ -80,6 +89,9 @@ pub async fn run() -> ExitCode {
 async fn execute(command: Command, json: bool) -> Result<bool> {
     match command {
         Command::Board(command) => return board::run(command, json).await,
+        Command::Review(options) => return branch::review::run(options, json).await,
+        Command::Findings(options) => return branch::findings::run(options, json).await,
+        Command::Verify(options) => return branch::verify::run(options, json).await,
         Command::Evaluate(options) => return evaluate::run(options).await,
         Command::Qualification(command) => return qualification::run(command, json),
         Command::Serve(options) => serve::run(options).await?,

@@ -30,13 +30,15 @@ impl ServerOptions {
             let url = url.parse::<Url>().ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));
             return url.map(Location::Postgres).context("--database must look like postgres://USER:PASSWORD@HOST/NAME");
         }
-        // Not under the working directory, where agents work and commit.
-        let shared = std::env::var_os("XDG_DATA_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-        let directory = self.data.clone().or(shared.map(|shared| shared.join("countersign")));
-        directory.map(Location::Sqlite).context("there is no home directory to keep the data in; name one with --data")
+        self.data.clone().map_or_else(default_data_directory, Ok).map(Location::Sqlite)
     }
+}
+
+/// Not under the working directory, where agents work and commit.
+pub fn default_data_directory() -> Result<PathBuf> {
+    let given = std::env::var_os("XDG_DATA_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let shared = given.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    Ok(shared.context("there is no home directory to keep the data in; name one with --data")?.join("countersign"))
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

@@ -1,8 +1,10 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use countersign_board::ExposeSecret;
 use countersign_gateway::Setup;
+use countersign_store::Location;
 
 use super::options::ServerOptions;
 use crate::Server;
@@ -17,13 +19,20 @@ pub struct Options {
     /// The TOML file that names the model for advisory reviews
     #[arg(long, env = "COUNTERSIGN_GATEWAY", value_name = "FILE")]
     gateway: Option<PathBuf>,
+    /// Stop after this long without a connection
+    #[arg(long, value_name = "SECONDS")]
+    stop_when_unused: Option<u32>,
 }
 
-pub async fn run(Options { server: options, gateway }: Options) -> Result<()> {
+pub async fn run(Options { server: options, gateway, stop_when_unused }: Options) -> Result<()> {
     let interrupted = super::interruption()?;
     let storage = options.storage()?;
     let server =
         Server::start(&storage, options.listen, options.public_url.as_ref(), Setup::from_environment(gateway)).await?;
+    let _announced = match &storage {
+        Location::Sqlite(directory) => Some(super::local::announce(directory, &server.local_url)?),
+        Location::Postgres(_) => None,
+    };
     // Printed in one piece, so that a script may stop reading after the first line.
     let mut greeting = format!("Countersign is running at {}, on {storage}.\n", server.url);
     if !crate::web::BUNDLED {
@@ -37,7 +46,10 @@ pub async fn run(Options { server: options, gateway }: Options) -> Result<()> {
         );
     }
     print!("{greeting}");
-    interrupted.await;
+    tokio::select! {
+        () = interrupted => {}
+        () = server.unused_for(Duration::from_secs(stop_when_unused.unwrap_or_default().into())), if stop_when_unused.is_some() => {}
+    }
     server.stop().await;
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use unicode_width::UnicodeWidthStr;
 
 /// Other people's text must not move the cursor or retitle the window.
@@ -15,6 +15,11 @@ pub fn say(text: impl AsRef<str>) {
     if writeln!(std::io::stdout(), "{}", plain(text.as_ref())).is_err() {
         std::process::exit(141);
     }
+}
+
+/// On standard error: it is for a person who is watching, and no part of the answer.
+pub fn note(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stderr(), "{}", plain(text.as_ref()));
 }
 
 /// Columns as wide as their content. The first row is the heading.
@@ -35,14 +40,19 @@ pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = 
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// No is the default.
-pub fn confirm(question: &str) -> Result<bool> {
-    eprint!("{question} [y/N] ");
+/// A line from the user, or nothing once their input has ended.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    eprint!("{} ", plain(question));
     let mut answer = String::new();
     let heard = std::io::stdin().read_line(&mut answer)? > 0;
     if !heard || !std::io::stdin().is_terminal() {
         eprintln!();
     }
-    ensure!(heard, "there was no answer; pass --yes to agree in advance");
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok(heard.then(|| answer.trim().to_owned()))
+}
+
+/// No is the default.
+pub fn confirm(question: &str) -> Result<bool> {
+    let answer = ask(&format!("{question} [y/N]"))?.context("there was no answer; pass --yes to agree in advance")?;
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
 }

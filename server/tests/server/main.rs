@@ -4,6 +4,7 @@ mod agents;
 mod api;
 mod app;
 mod bad_input;
+mod branch;
 mod cli;
 mod example;
 mod gateway;

@@ -14,12 +14,6 @@ use crate::{Board, Stop, read};
 
 const LINK_DAYS: i64 = 7;
 
-pub struct OperatorAccess {
-    pub token: SecretString,
-    /// The path of a link that sets the password.
-    pub link: SecretString,
-}
-
 pub(super) struct Link {
     pub credential: Credential,
     purpose: LinkPurpose,
@@ -27,7 +21,8 @@ pub(super) struct Link {
 
 impl Link {
     pub fn new(purpose: LinkPurpose) -> Self {
-        Self { credential: Credential::new(Kind::Link, Some(LINK_DAYS)), purpose }
+        let days = if matches!(purpose, LinkPurpose::SignIn { .. }) { 1 } else { LINK_DAYS };
+        Self { credential: Credential::new(Kind::Link, Some(days)), purpose }
     }
 
     pub fn path(&self) -> SecretString {
@@ -39,7 +34,7 @@ impl Link {
         let detail = serde_json::to_string(&self.purpose)?;
         let actor = match &self.purpose {
             LinkPurpose::FirstOperator => None,
-            LinkPurpose::Invitation { by, .. } => Some(by.as_str()),
+            LinkPurpose::Invitation { by: name, .. } | LinkPurpose::SignIn { name, .. } => Some(name.as_str()),
             LinkPurpose::NewPassword { name } => {
                 let sql = "DELETE FROM credentials WHERE actor = $1 AND kind = $2 AND detail = $3";
                 db.execute(sql, values![name_key(name), Kind::Link.as_str(), Json(&self.purpose)]).await?;
@@ -57,7 +52,7 @@ async fn purpose(db: &mut Db, hash: &str) -> Result<LinkPurpose, Stop> {
     let stands = match &purpose {
         None => false,
         Some(LinkPurpose::FirstOperator) => !has_people(db).await?,
-        Some(LinkPurpose::NewPassword { .. }) => true,
+        Some(LinkPurpose::NewPassword { .. } | LinkPurpose::SignIn { .. }) => true,
         // An invitation carries no more authority than its sender still has.
         Some(LinkPurpose::Invitation { by, board, operator, .. }) => {
             Account::find(db, by).await?.is_some_and(|sender| {
@@ -104,35 +99,6 @@ impl Board {
         Ok(path)
     }
 
-    /// For whoever can reach the database itself: creates or promotes an operator.
-    pub async fn add_operator(&self, name: &str) -> Result<OperatorAccess, Problem> {
-        let mut faults = Faults::default();
-        faults.name("name", name);
-        faults.finish()?;
-        let token = Credential::token();
-        let known = read(async { Ok(Account::find(&mut self.store.reader(), name).await?) }).await?;
-        let link = Link::new(LinkPurpose::NewPassword {
-            name: known.map_or_else(|| name.trim().into(), |account| account.name),
-        });
-        let access = OperatorAccess { token: token.secret.clone(), link: link.path() };
-        self.write(Lane::Installation, None, (name.to_owned(), token, link), |group, (name, token, link)| {
-            Box::pin(async move {
-                let mut account = Account::find(&mut group.db, name).await?.unwrap_or_else(|| Account::new(name));
-                if account.agent.is_some() {
-                    return Err(Code::AlreadyExists
-                        .because(format!("{name} is an agent. Choose another name."))
-                        .into());
-                }
-                (account.operator, account.removed, group.access_changed) = (true, false, true);
-                account.save(&mut group.db).await?;
-                token.store(&mut group.db, Some(name), "admin add-operator").await?;
-                Ok(link.store(&mut group.db).await?)
-            })
-        })
-        .await?;
-        Ok(access)
-    }
-
     pub async fn link_purpose(&self, secret: &str) -> Result<LinkPurpose, Problem> {
         read(purpose(&mut self.store.reader(), &sha256(secret))).await
     }
@@ -140,8 +106,10 @@ impl Board {
     /// Uses a link up, and gives a session's secret. A link for a new password ignores `name`.
     pub async fn join(&self, secret: &str, name: &str, password: SecretString) -> Result<SecretString, Problem> {
         let mut faults = Faults::default();
-        if !matches!(self.link_purpose(secret).await?, LinkPurpose::NewPassword { .. }) {
-            faults.name("name", name);
+        match self.link_purpose(secret).await? {
+            LinkPurpose::SignIn { name, .. } => return self.sign_in_by_link(secret, name).await,
+            LinkPurpose::NewPassword { .. } => {}
+            _ => faults.name("name", name),
         }
         faults.password("password", password.expose_secret());
         faults.finish()?;
@@ -151,7 +119,9 @@ impl Board {
             Box::pin(async move {
                 let mut account = Account::new(name);
                 match purpose(&mut group.db, link).await? {
-                    LinkPurpose::NewPassword { name } => account = Account::require(&mut group.db, &name).await?,
+                    LinkPurpose::NewPassword { name } | LinkPurpose::SignIn { name, .. } => {
+                        account = Account::require(&mut group.db, &name).await?
+                    }
                     LinkPurpose::FirstOperator => {
                         account.operator = true;
                         account.save(&mut group.db).await?;
@@ -174,6 +144,24 @@ impl Board {
         Ok(session.secret)
     }
 
+    async fn sign_in_by_link(&self, secret: &str, name: String) -> Result<SecretString, Problem> {
+        let session = new_session();
+        self.write(
+            Lane::Installation,
+            None,
+            (sha256(secret), name, session.clone()),
+            |group, (link, name, session)| {
+                Box::pin(async move {
+                    purpose(&mut group.db, link).await?;
+                    group.db.execute("DELETE FROM credentials WHERE hash = $1", values![link.as_str()]).await?;
+                    Ok(session.store(&mut group.db, Some(name), "").await?)
+                })
+            },
+        )
+        .await?;
+        Ok(session.secret)
+    }
+
     /// Notes where this server is reached, for links that are made on its machine.
     pub async fn set_public_url(&self, url: &str) -> Result<(), Problem> {
         self.write(Lane::Installation, None, values![url], |group, url| {
@@ -190,7 +178,7 @@ impl Board {
         .await
     }
 
-    async fn issue(&self, link: Link) -> Result<SecretString, Problem> {
+    pub(super) async fn issue(&self, link: Link) -> Result<SecretString, Problem> {
         let path = link.path();
         self.write(Lane::Installation, None, link, |group, link| {
             Box::pin(async move { Ok(link.store(&mut group.db).await?) })

@@ -7,13 +7,14 @@ mod caller;
 mod credentials;
 mod invitations;
 mod links;
+mod machine;
 mod members;
 mod passwords;
 mod sessions;
 
 pub(crate) use account::{Account, agents_on, directory};
 pub use caller::Caller;
-pub use links::OperatorAccess;
+pub use machine::OperatorAccess;
 pub use sessions::SESSION_DAYS;
 
 /// Where a person does what a token can't.

@@ -9,6 +9,7 @@ mod lifecycle;
 mod overviews;
 mod reads;
 mod runs;
+mod verification;
 
 use countersign_protocol::rules::Actor;
 use countersign_protocol::{BoardKey, Paging, Problem, Validate};

@@ -12,4 +12,5 @@ mod live;
 mod overviews;
 mod random;
 mod tasks;
+mod verification;
 mod world;

@@ -16,6 +16,7 @@ pub enum Mark<'a> {
     /// An advisory review that is running or paused.
     Dispatched,
     For(&'a str),
+    /// Submitted at any time.
     Revision(&'a str),
     Label(&'a str),
     Owner(&'a str),
@@ -55,6 +56,7 @@ impl TaskRecord {
     pub fn marks(&self) -> BTreeSet<String> {
         // A review run's revision is its reviewer's text, and so is not searchable.
         let revisions = self.submissions().filter(|_| !self.is_review()).filter_map(|run| run.revision.as_deref());
+        let revisions = revisions.chain(self.past_revisions.values().map(String::as_str));
         let mut marks: Vec<Mark> = revisions.map(Mark::Revision).chain([Mark::Owner(&self.owner)]).collect();
         marks.extend(self.labels.iter().map(|label| Mark::Label(label)));
         let kinds = [
@@ -85,6 +87,7 @@ impl TaskRecord {
         query.column.is_none_or(|column| column == self.column())
             && query.kind.is_none_or(|kind| kind == self.kind)
             && query.priority.is_none_or(|priority| priority == i64::from(self.priority))
+            && given(&query.revision).is_none_or(|revision| self.is_at(revision.trim()))
             && query.marks().all(|mark| self.marks().contains(&mark.to_string()))
     }
 }

@@ -29,6 +29,7 @@ mod runs;
 mod step;
 mod submit;
 mod unmet;
+mod verify;
 mod view;
 
 pub use advisory::{Charge, Direction, Proposal, Report, Signal, SpecialistAnswer, SpecialistItem};

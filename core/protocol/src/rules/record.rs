@@ -71,6 +71,8 @@ stored! {
         pub(super) runs: Vec<RunRecord>,
         pub(super) run_count: u32,
         pub(super) submission_count: u32,
+        /// On work: what each returned run had submitted.
+        pub(super) past_revisions: BTreeMap<u32, String>,
         /// Expired or failed since the last retry.
         pub(super) lost_runs: u32,
         pub(super) comment_count: u32,

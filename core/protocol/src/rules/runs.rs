@@ -79,6 +79,8 @@ impl TaskRecord {
             return Err(self.run_finished(id));
         }
         let feedback = if taken_back { given(&remark.note) } else { Some(remark.required("say what must change")?) };
+        self.past_revisions
+            .extend(run.revision.clone().filter(|_| !self.is_review()).map(|revision| (id.number, revision)));
         if !taken_back {
             self.returned_to.insert(author);
         }

@@ -81,19 +81,32 @@ impl TaskRecord {
             });
         }
 
-        if let Some(need) = &self.needs_review {
-            let open = || {
-                self.reviews.iter().filter(|(_, review)| review.holds_close()).map(|(number, _)| self.linked(number))
-            };
-            add(UnmetCode::ReviewOpen, open().count(), &|| {
-                format!("The review {} must be closed by its owner first.", listed(open()))
-            });
-            let satisfied = self.reviews.values().any(|review| review.satisfies(need));
-            add(UnmetCode::ReviewNeeded, usize::from(!satisfied), &|| {
-                format!("{owner} must get the current submission through a closed review with {}.", need.describe())
-            });
-        }
+        unmet.extend(self.needs_review.iter().flat_map(|need| self.unmet_reviews(need)));
         unmet
+    }
+
+    pub(super) fn unmet_reviews(&self, need: &ReviewNeed) -> Vec<Unmet> {
+        let open: Vec<_> = self
+            .reviews
+            .iter()
+            .filter(|(_, review)| review.holds_close())
+            .map(|(number, _)| self.linked(number))
+            .collect();
+        let waiting = (!open.is_empty()).then(|| Unmet {
+            code: UnmetCode::ReviewOpen,
+            detail: format!("The review {} must be closed by its owner first.", listed(&open)),
+            count: open.len() as u32,
+        });
+        let needed = (!self.reviews.values().any(|review| review.satisfies(need))).then(|| Unmet {
+            code: UnmetCode::ReviewNeeded,
+            detail: format!(
+                "{} must get the current submission through a closed review with {}.",
+                self.owner,
+                need.describe()
+            ),
+            count: 1,
+        });
+        waiting.into_iter().chain(needed).collect()
     }
 
     fn may_close_unfilled(&self) -> bool {

@@ -51,7 +51,7 @@ pub enum Command {
 pub struct OnBoard {
     /// The board's key [default: your only board]
     #[arg(long, short, env = "COUNTERSIGN_BOARD", value_name = "KEY")]
-    board: Option<BoardKey>,
+    pub board: Option<BoardKey>,
 }
 
 pub struct Session {

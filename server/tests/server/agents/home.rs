@@ -30,7 +30,7 @@ impl Home {
         ["bin", "project"].iter().for_each(|name| fs::create_dir(home.path(name)).unwrap());
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_countersign"), home.path("bin/countersign")).unwrap();
         // Only what is named here can be found, so no test ever starts a harness that the machine has.
-        for program in ["sh", "bash", "env", "sleep", "cat", "git", "node", "touch", "ls"] {
+        for program in ["sh", "bash", "env", "sleep", "cat", "git", "node", "touch", "ls", "find", "kill"] {
             let search = std::env::var_os("PATH").unwrap();
             if let Some(found) =
                 std::env::split_paths(&search).map(|directory| directory.join(program)).find(|path| path.is_file())
@@ -99,9 +99,27 @@ impl Home {
         Watched { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, heard: vec![] }
     }
 
+    /// The ids of the live processes whose command line names this directory.
+    pub fn processes(&self) -> Vec<String> {
+        let listing =
+            String::from_utf8(Command::new("ps").args(["-A", "-ww", "-o", "pid=,args="]).output().unwrap().stdout)
+                .unwrap();
+        let ours = listing.lines().filter(|line| line.contains(&*self.path("").to_string_lossy()));
+        ours.map(|line| line.split_whitespace().next().unwrap().into()).collect()
+    }
+
     /// The process id that a script wrote to this file, once it has.
     pub async fn pid(&self, name: &str) -> String {
         eventually(async || Some(self.read(name)).filter(|text| text.ends_with('\n'))).await.trim().into()
+    }
+}
+
+/// A local server that a command has started outlives that command.
+impl Drop for Home {
+    fn drop(&mut self) {
+        for pid in self.processes() {
+            let _ = Command::new("/bin/sh").args(["-c", &format!("kill -s KILL {pid}")]).output();
+        }
     }
 }
 

@@ -77,6 +77,9 @@ impl Stage {
             let page = send(app.request(Method::GET, "/sign-in")).await.text;
             path = page.split('"').find(|part| part.ends_with("/style.css")).unwrap().into();
         }
+        if action == "verification" {
+            path += "?revision=abc";
+        }
         for parameter in ["{id}", "{name}", "{secret}"] {
             path = path.replace(parameter, &target);
         }

@@ -1,0 +1,8 @@
+//! Reviewing a git branch: one work task for the branch, and a round of review for each state of it.
+
+mod deciding;
+pub mod findings;
+mod project;
+pub mod review;
+mod rounds;
+pub mod verify;

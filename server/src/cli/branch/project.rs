@@ -1,0 +1,112 @@
+//! A repository's board, and the task of the branch that is checked out.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use countersign_client::Client;
+use countersign_git::{Repository, short};
+use countersign_protocol::text::sha256;
+use countersign_protocol::{BoardKey, Code, NewBoard, Task, TaskKind, TaskQuery, limits};
+
+use crate::cli::connection::{config_directory, is_local};
+use crate::cli::local;
+use crate::cli::terminal::note;
+
+pub struct Project {
+    pub repository: Repository,
+    pub client: Client,
+    pub me: String,
+}
+
+impl Project {
+    pub async fn new(repository: Repository, client: Client) -> Result<Self> {
+        Ok(Self { me: client.me().await?.name, repository, client })
+    }
+
+    /// What is remembered about this repository on this server. It is kept outside the repository.
+    pub fn file(&self, name: &str) -> Result<PathBuf> {
+        // A local server's port may change, and its data may be deleted.
+        let server =
+            local::token().filter(|_| is_local()).unwrap_or_else(|| format!("{} {}", self.client.url(), self.me));
+        let identity = sha256(format!("{server} {}", self.repository.common.display()));
+        Ok(config_directory()?.join("repositories").join(&identity[..12]).join(name))
+    }
+
+    async fn name(&self) -> String {
+        let common = &self.repository.common;
+        let folder = || common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common).display().to_string();
+        self.repository.remote_name().await.unwrap_or_else(folder)
+    }
+
+    /// The one used last time, or else the one that is named after the repository.
+    pub async fn board(&self) -> Result<Option<BoardKey>> {
+        if let Ok(key) = std::fs::read_to_string(self.file("board")?) {
+            return Ok(Some(key.parse()?));
+        }
+        let name = self.name().await;
+        Ok(self.client.boards().await?.into_iter().find(|board| board.name == name).map(|board| board.key))
+    }
+
+    pub async fn create_board(&self) -> Result<BoardKey> {
+        let name = self.name().await;
+        let letters = name.rsplit('/').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric);
+        let stem: String = letters.skip_while(char::is_ascii_digit).take(10).collect();
+        let stem = if stem.is_empty() { "REPO" } else { &stem };
+        for number in 1..1000 {
+            let key = if number == 1 { stem.into() } else { format!("{stem}{number}") };
+            match self.client.create_board(&NewBoard { key, name: name.clone(), ..NewBoard::default() }).await {
+                Err(taken) if taken.code() == Code::AlreadyExists => {}
+                created => {
+                    let key = created?.key;
+                    note(format!("Made the board {key} for {name}."));
+                    return Ok(key);
+                }
+            }
+        }
+        bail!("every key like {stem} is taken; name a board with --board")
+    }
+
+    /// A detached head goes by the commit where it left its base.
+    pub async fn label(&self, fork: Option<&str>) -> Result<String> {
+        Ok(match (self.repository.branch().await, fork) {
+            (Some(branch), _) => format!("branch:{branch}"),
+            (None, Some(fork)) => format!("detached:{}", short(fork)),
+            (None, None) => format!("detached:{}", short(&self.repository.fork_point(None).await?.1)),
+        })
+    }
+
+    /// The user's latest work with this label.
+    pub async fn work(&self, board: BoardKey, label: &str) -> Result<Option<Task>> {
+        let mut query = TaskQuery {
+            label: Some(label.into()),
+            owner: Some(self.me.clone()),
+            kind: Some(TaskKind::Work),
+            limit: Some(limits::PAGE as i64),
+            ..TaskQuery::default()
+        };
+        let mut latest = None;
+        loop {
+            let page = self.client.tasks(board, &query).await?;
+            // Labels are found in any letter case, and branches differ by it.
+            latest =
+                page.items.iter().rfind(|card| card.labels.iter().any(|it| it == label)).map(|card| card.id).or(latest);
+            query.after = page.next;
+            match latest {
+                _ if query.after.is_some() => {}
+                Some(id) => return Ok(Some(self.client.task(id).await?)),
+                None => return Ok(None),
+            }
+        }
+    }
+
+    /// It signs in only for a person at a terminal on the server's own machine, so none lands in a log or with a model.
+    pub async fn link(&self, page: &str) -> Result<String> {
+        let signs_in = is_local() && std::io::stdout().is_terminal();
+        Ok(format!(
+            "{}{}",
+            self.client.url(),
+            if signs_in { local::sign_in_link(&self.me, page).await? } else { page.into() }
+        ))
+    }
+}
