@@ -52,7 +52,7 @@ test("a whole review is decided from the keyboard, and then counted", async ({ s
   await keyboard.type("They are grams");
   await keyboard.press("Control+Enter");
   await expect(operator.page.getByRole("region", { name: "Items" })).toContainText("5 of 5 settled");
-  for (const key of ["c", "Tab", "Enter"]) await keyboard.press(key);
+  for (const key of ["c", "Enter"]) await keyboard.press(key);
   await expect(operator.header).toContainText("Closed");
 
   for (const key of "gr") await keyboard.press(key);

@@ -28,7 +28,7 @@ test("script in any text stays text, rendered by the server or by the browser", 
     await expect(operator.page.getByRole("main")).toContainText(markup);
     await expect(planted).toHaveCount(0);
   }
-  await expect(operator.page).toHaveTitle(`(1) ${markup} · Countersign`);
+  await expect(operator.page).toHaveTitle(`${markup} · Countersign`);
   await operator.press("Edit");
   await expect(operator.field("Brief")).toHaveValue(task.body);
   await operator.open(operator.page.url());

@@ -14,6 +14,8 @@ const ROWS: &str = ".card .title, .item > a.top, .lines > li p > a:first-child";
 enum Does {
     Click(&'static str),
     Focus(&'static str),
+    /// Opens a panel, and moves into it.
+    Unfold(&'static str),
     /// Chooses a decision on the open item.
     Decide(&'static str),
     Step(isize),
@@ -35,7 +37,7 @@ const SHORTCUTS: [(&str, &str, Does); 20] = [
     ("/", "Search", Does::Focus("input[type=search]")),
     ("n", "New task", Does::Click("a.button[href$='/new']")),
     ("e", "Edit the task", Does::Click("a.button[href$='/edit']")),
-    ("c", "Close the task", Does::Click("header .panel > summary.primary")),
+    ("c", "Close the task", Does::Unfold("header .panel > summary.primary")),
     ("f", "Fix the open item", Does::Decide("fix")),
     ("t", "Track it", Does::Decide("track")),
     ("a", "Accept it", Does::Decide("accept")),
@@ -61,6 +63,7 @@ fn perform(does: &Does) -> Option<()> {
         Does::Click(selector) => dom::click(selector),
         // A page without a search box has the palette.
         Does::Focus(selector) => dom::focus(selector).or_else(|| open("palette")),
+        Does::Unfold(selector) => dom::click(selector).and_then(|()| dom::focus(".panel[open] :is(input, textarea, button)")),
         Does::Open(dialog) => open(dialog),
         Does::Select => document()
             .active_element()?

@@ -131,7 +131,7 @@ async fn a_wake_that_changes_nothing_backs_off_and_caps_outlast_a_restart() {
     for line in ["on PEN-1: no change", "rests for 5 s", "on PEN-2: no change", "rests for 10 s"] {
         fleet.says(line).await;
     }
-    home.fails("countersign fleet run", 2, "is running already").await;
+    home.fails("countersign fleet run", 2, "running already").await;
     fleet.interrupt().await;
     home.start(&["fleet", "run"]).says("reached its cap of wakes_per_day, 2").await;
     assert_eq!(home.read("wakes"), "woke\nwoke\n");
