@@ -44,16 +44,16 @@ CREATE TABLE tasks (
     number BIGINT NOT NULL,
     place TEXT COLLATE "C" NOT NULL,
     rank BIGINT NOT NULL,
-    -- 0 without an open slot; else 1 for work, and 2 for a review.
-    claimable BIGINT NOT NULL,
+    -- Set while it has an open slot. Whoever can claim one task of an audience can claim them all.
+    audience BIGINT,
     deadline BIGINT,
     owner_to_move TEXT COLLATE "C",
     record TEXT NOT NULL,
     PRIMARY KEY (board, number)
 );
 CREATE INDEX tasks_by_column ON tasks (board, place, rank);
-CREATE INDEX tasks_to_claim ON tasks (board, rank) WHERE claimable > 0;
-CREATE INDEX reviews_to_claim ON tasks (board, rank) WHERE claimable = 2;
+CREATE INDEX tasks_to_claim ON tasks (board, rank) WHERE audience IS NOT NULL;
+CREATE INDEX tasks_by_audience ON tasks (board, audience, rank) WHERE audience IS NOT NULL;
 CREATE INDEX tasks_by_deadline ON tasks (board, deadline) WHERE deadline IS NOT NULL;
 CREATE INDEX tasks_by_owner ON tasks (board, owner_to_move, rank) WHERE owner_to_move IS NOT NULL;
 

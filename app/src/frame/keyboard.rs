@@ -63,7 +63,9 @@ fn perform(does: &Does) -> Option<()> {
         Does::Click(selector) => dom::click(selector),
         // A page without a search box has the palette.
         Does::Focus(selector) => dom::focus(selector).or_else(|| open("palette")),
-        Does::Unfold(selector) => dom::click(selector).and_then(|()| dom::focus(".panel[open] :is(input, textarea, button)")),
+        Does::Unfold(selector) => {
+            dom::click(selector).and_then(|()| dom::focus(".panel[open] :is(input, textarea, button)"))
+        }
         Does::Open(dialog) => open(dialog),
         Does::Select => document()
             .active_element()?

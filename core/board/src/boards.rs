@@ -135,7 +135,7 @@ pub(crate) async fn revise_unfinished(
         let mut change = group.change(reader.board).await?;
         let tasks = change.board().record.counts.get(column).copied().unwrap_or_default() as usize;
         let found =
-            scan(change.db(), reader, Source::Column(*column), None, tasks, |task| Some(task.id.number)).await?;
+            scan(change.db().await?, reader, Source::Column(*column), None, tasks, |task| Some(task.id.number)).await?;
         numbers.extend(found.into_iter().map(|(_, number)| number));
     }
     for page in numbers.chunks(limits::PAGE) {

@@ -33,6 +33,7 @@ pub struct Board {
     store: Store,
     writer: Arc<Writer<storage::Group>>,
     hub: Arc<live::Hub>,
+    lookup: accounts::Lookup,
     /// The agents that have called since `save_sightings`.
     seen: Arc<Mutex<BTreeSet<String>>>,
     stopping: CancellationToken,
@@ -44,7 +45,8 @@ impl Board {
         let hub = Arc::new(live::Hub::default());
         let woken = hub.clone();
         let writer = Arc::new(Writer::new(store.clone(), move |topic| woken.wake(Some(topic))));
-        Self { store, writer, hub, seen: Arc::default(), stopping: CancellationToken::new() }
+        let lookup = accounts::Lookup::start(store.reader());
+        Self { store, writer, hub, lookup, seen: Arc::default(), stopping: CancellationToken::new() }
     }
 
     /// Ends background work, open streams and waits. Commands still work.

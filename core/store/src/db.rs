@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use sqlx::{AssertSqlSafe, PgPool, Postgres, Sqlite, SqlitePool, Transaction};
 
@@ -54,18 +55,22 @@ impl Db {
 
     /// Runs a statement that says `VALUES ...` for all of `rows`, many at a time.
     pub async fn execute_rows(&mut self, sql: &'static str, rows: Vec<Vec<Value>>) -> Result<(), Error> {
-        let mut rows = rows.into_iter().peekable();
-        while rows.peek().is_some() {
-            let (mut tuples, mut values) = (Vec::new(), Vec::new());
-            for row in rows.by_ref().take(ROWS_AT_ONCE) {
-                let parameters: Vec<String> =
-                    (1..=row.len()).map(|column| format!("${}", values.len() + column)).collect();
-                tuples.push(format!("({})", parameters.join(", ")));
-                values.extend(row);
-            }
-            self.run(&sql.replace("VALUES ...", &format!("VALUES {}", tuples.join(", "))), values).await?;
+        let mut rows = rows.into_iter();
+        while let Some(first) = rows.as_slice().first() {
+            let tuples = self.dialect().tuples(rows.len().min(ROWS_AT_ONCE), first.len());
+            self.run(&sql.replace("VALUES ...", &tuples), rows.by_ref().take(ROWS_AT_ONCE).flatten().collect()).await?;
         }
         Ok(())
+    }
+
+    /// For more rows than memory should hold. It stops at the first error of `each`.
+    pub async fn each_row(
+        &mut self,
+        sql: &'static str,
+        values: Vec<Value>,
+        each: impl FnMut(Row) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.stream(sql, values, each).await
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -76,6 +81,21 @@ impl Db {
     }
 
     async fn run(&mut self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>, Error> {
+        let mut rows = Vec::new();
+        self.stream(sql, values, |row| {
+            rows.push(row);
+            Ok(())
+        })
+        .await?;
+        Ok(rows)
+    }
+
+    async fn stream(
+        &mut self,
+        sql: &str,
+        values: Vec<Value>,
+        mut each: impl FnMut(Row) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         // SQLite would take a missing parameter as NULL.
         debug_assert!(!sql.contains(&format!("${}", values.len() + 1)), "too few values for {sql}");
         self.statements.fetch_add(1, Ordering::Relaxed);
@@ -83,29 +103,36 @@ impl Db {
         let sql = AssertSqlSafe(dialect.expand(sql).into_owned());
 
         macro_rules! fetch {
-            ($executor:expr, $row:path, $ints:expr) => {{
+            ($executor:expr, $row:path, $list:expr) => {{
                 let mut query = sqlx::query(sql);
                 for value in values {
                     query = match value {
                         Value::Int(int) => query.bind(int),
                         Value::Text(text) => query.bind(text),
-                        Value::Ints(ints) => query.bind($ints(ints)),
+                        Value::Ints(ints) => query.bind($list(ints)),
+                        Value::Texts(texts) => query.bind($list(texts)),
                         Value::Prefixes(prefixes) => query.bind(dialect.prefix_query(&prefixes)),
                     };
                 }
-                query.fetch_all($executor).await?.into_iter().map($row).collect()
+                let mut rows = query.fetch($executor);
+                while let Some(row) = rows.try_next().await? {
+                    each($row(row))?;
+                }
             }};
         }
-        let as_json = |ints: Vec<i64>| serde_json::Value::from(ints).to_string();
-        Ok(match &mut self.connection {
+        fn as_json(list: Vec<impl Into<serde_json::Value>>) -> String {
+            serde_json::Value::from(list).to_string()
+        }
+        match &mut self.connection {
             Connection::SqlitePool(pool) => fetch!(&*pool, Row::Sqlite, as_json),
             Connection::Sqlite(transaction) => fetch!(&mut **transaction, Row::Sqlite, as_json),
             Connection::PostgresPool(pool) => fetch!(&*pool, Row::Postgres, Vec::from),
             Connection::Postgres(transaction) => fetch!(&mut **transaction, Row::Postgres, Vec::from),
-        })
+        }
+        Ok(())
     }
 
-    pub(crate) async fn commit(self) -> Result<(), Error> {
+    pub async fn commit(self) -> Result<(), Error> {
         match self.connection {
             Connection::Sqlite(transaction) => transaction.commit().await?,
             Connection::Postgres(transaction) => transaction.commit().await?,

@@ -34,6 +34,25 @@ impl Dialect {
         format!("{before}{phrase}{}", self.expand(after)).into()
     }
 
+    /// `VALUES`, and a parameter for each cell. SQLite looks a numbered one up by a linear search.
+    pub fn tuples(self, rows: usize, columns: usize) -> String {
+        let mut sql = String::from("VALUES (");
+        for cell in 0..rows * columns {
+            sql += if cell == 0 {
+                ""
+            } else if cell % columns == 0 {
+                "),("
+            } else {
+                ","
+            };
+            match self {
+                Self::Sqlite => sql.push('?'),
+                Self::Postgres => sql.extend(["$", &(cell + 1).to_string()]),
+            }
+        }
+        sql + ")"
+    }
+
     pub fn prefix_query(self, prefixes: &[String]) -> String {
         let each = |prefix: &String| match self {
             Self::Sqlite => format!("\"{prefix}\"*"),

@@ -13,7 +13,7 @@ mod value;
 mod writer;
 
 pub use db::Db;
-pub use open::{Location, Store};
+pub use open::{FORMAT, Location, Store};
 pub use value::{Json, Row, Value};
 pub use writer::{Group, Job, Writer};
 
@@ -27,6 +27,8 @@ pub enum Error {
     Directory(std::path::PathBuf, std::io::Error),
     #[error("a stored record can't be read: {0}")]
     Record(#[from] serde_json::Error),
+    #[error(transparent)]
+    File(#[from] std::io::Error),
     #[error("a command panicked")]
     Panic,
 }

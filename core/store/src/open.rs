@@ -18,7 +18,10 @@ use crate::{Db, Error};
 const SQLITE_MIGRATIONS: &[&str] = &[include_str!("../../../migrations/sqlite/0001_board.sql")];
 const POSTGRES_MIGRATIONS: &[&str] = &[include_str!("../../../migrations/postgres/0001_board.sql")];
 
-const PREPARED_STATEMENTS: usize = 256;
+/// The version of the storage format that this build reads and writes.
+pub const FORMAT: usize = SQLITE_MIGRATIONS.len();
+
+const PREPARED_STATEMENTS: usize = 512;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
@@ -83,7 +86,18 @@ impl Store {
         }
     }
 
-    pub(crate) async fn begin(&self) -> Result<Db, Error> {
+    /// Every statement on it sees the database as the first one did. It holds a connection until it is dropped.
+    pub async fn snapshot(&self) -> Result<Db, Error> {
+        Ok(self.db(match &self.pools {
+            Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin().await?),
+            Pools::Postgres(pool) => {
+                Connection::Postgres(pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+            }
+        }))
+    }
+
+    /// For a process that has the database to itself. A server writes through its [`Writer`](crate::Writer).
+    pub async fn begin(&self) -> Result<Db, Error> {
         Ok(self.db(match &self.pools {
             // A deferred transaction that reads first would fail, not wait, behind another process.
             Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
@@ -124,7 +138,7 @@ async fn open_sqlite(directory: &Path) -> Result<Pools, Error> {
         |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false).acquire_timeout(PATIENCE);
     let writer = pool(1).connect_with(options.clone()).await?;
     migrator(SQLITE_MIGRATIONS).run(&writer).await?;
-    Ok(Pools::Sqlite { readers: pool(4).connect_with(options).await?, writer })
+    Ok(Pools::Sqlite { readers: pool(6).connect_with(options).await?, writer })
 }
 
 async fn open_postgres(url: &url::Url) -> Result<Pools, Error> {

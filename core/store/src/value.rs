@@ -15,6 +15,7 @@ pub enum Value {
     Text(Option<String>),
     /// For `{among $N}`.
     Ints(Vec<i64>),
+    Texts(Vec<String>),
     /// For `{matching $N}`: letters and digits only, each matched as a prefix.
     Prefixes(Vec<String>),
 }
@@ -47,6 +48,7 @@ value_from! {
     &str => |it| Self::Text(Some(it.into())),
     Option<&str> => |it| Self::Text(it.map(Into::into)),
     Vec<i64> => |it| Self::Ints(it),
+    Vec<String> => |it| Self::Texts(it),
 }
 
 impl<T: Serialize> From<Json<T>> for Value {

@@ -23,6 +23,9 @@ pub trait Group: Send + Sized + 'static {
 }
 
 pub trait Job<G>: Send {
+    /// Called on every job before the first runs, so that the group can read ahead for all of them.
+    fn announce(&self, _group: &mut G) {}
+
     /// Does the work and keeps the answer. A job that refuses must do so before it writes, and
     /// returns `Ok`: an error undoes the group. It may run again after that.
     fn run<'a>(&'a mut self, group: &'a mut G) -> BoxFuture<'a, Result<(), Error>>;
@@ -95,6 +98,7 @@ impl Committer {
     async fn commit<G: Group>(&self, jobs: &mut [Box<dyn Job<G>>]) -> Result<(), Failure> {
         let mut group = G::begin(self.store.begin().await.map_err(Failure::Final)?);
         let work = async {
+            jobs.iter().for_each(|job| job.announce(&mut group));
             for job in jobs {
                 job.run(&mut group).await?;
             }

@@ -1,7 +1,5 @@
 //! Secrets. Only their hashes are stored, so a copy of the database opens nothing.
 
-use std::sync::Arc;
-
 use countersign_protocol::text::sha256;
 use countersign_protocol::{Code, Faults, PersonalToken, Problem, Timestamp, limits, name_key};
 use countersign_store::{Db, Error, values};
@@ -87,20 +85,14 @@ impl Board {
         Ok(Caller { replay: caller.replay(), ..self.authenticate(caller.credential.clone()).await? })
     }
 
-    async fn authenticate(&self, (kind, hash): (Kind, String)) -> Result<Caller, Problem> {
-        read(async {
-            let sql = "SELECT record FROM credentials JOIN actors ON name_key = actor \
-                       WHERE hash = $1 AND kind = $2 AND (expires_at IS NULL OR expires_at > (SELECT now FROM clock))";
-            let account = self.store.reader().records(sql, values![hash.as_str(), kind.as_str()]).await?.pop();
-            let account = account.ok_or_else(|| {
-                Code::Unauthenticated.because(match kind {
-                    Kind::Session => "You are signed out. Sign in again.",
-                    _ => "This token is unknown or was revoked. Get a new one from the person who runs you, or from Settings.",
-                })
-            })?;
-            Ok(Caller { account: Arc::new(account), credential: (kind, hash), replay: None })
-        })
-        .await
+    async fn authenticate(&self, credential: (Kind, String)) -> Result<Caller, Problem> {
+        let account = self.lookup.find(credential.clone()).await?.ok_or_else(|| {
+            Code::Unauthenticated.because(match credential.0 {
+                Kind::Session => "You are signed out. Sign in again.",
+                _ => "This token is unknown or was revoked. Get a new one from the person who runs you, or from Settings.",
+            })
+        })?;
+        Ok(Caller { account, credential, replay: None })
     }
 
     /// In person, so that a stolen token can't mint another that outlives its revocation.

@@ -7,6 +7,7 @@ mod caller;
 mod credentials;
 mod invitations;
 mod links;
+mod lookup;
 mod machine;
 mod members;
 mod passwords;
@@ -14,6 +15,7 @@ mod sessions;
 
 pub(crate) use account::{Account, agents_on, directory};
 pub use caller::Caller;
+pub(crate) use lookup::Lookup;
 pub use machine::OperatorAccess;
 pub use sessions::SESSION_DAYS;
 

@@ -6,7 +6,7 @@ use countersign_protocol::rules::{Actor, Link, Outward, Scope, Step, TaskRecord}
 use countersign_protocol::{BoardKey, Column, Task, TaskId, TaskState};
 use countersign_store::Db;
 
-use super::{BoardRow, Group, load_task, load_tasks, task_view};
+use super::{BoardRow, Group, Source, load_task, load_tasks, scan, task_view};
 use crate::Stop;
 
 pub struct Change<'group> {
@@ -36,8 +36,19 @@ impl<'group> Change<'group> {
         Self { group, key, step, stored: BTreeMap::new(), names: BTreeMap::new() }
     }
 
-    pub fn db(&mut self) -> &mut Db {
-        &mut self.group.db
+    /// With everything that the group has decided so far.
+    pub async fn db(&mut self) -> Result<&mut Db, Stop> {
+        self.group.pending.write(&mut self.group.db).await?;
+        Ok(&mut self.group.db)
+    }
+
+    /// For reading accounts, or only these tasks.
+    pub async fn db_for(&mut self, tasks: impl IntoIterator<Item = TaskId>) -> Result<&mut Db, Stop> {
+        if tasks.into_iter().any(|id| self.group.pending.changed.contains(&id)) {
+            self.db().await
+        } else {
+            Ok(&mut self.group.db)
+        }
     }
 
     /// The board's row, to change. Call it only once the command can't be refused.
@@ -52,17 +63,37 @@ impl<'group> Change<'group> {
     }
 
     pub async fn load(&mut self, id: TaskId, scope: Scope) -> Result<TaskRecord, Stop> {
-        self.show_parts_of(id).await?;
-        let record = load_task(self.db(), id, scope).await?;
+        let record = match self.group.ahead.take(id, &scope) {
+            Some(record) => record,
+            None => load_task(self.db_for([id]).await?, id, scope).await?,
+        };
         self.watch(&record);
         Ok(record)
     }
 
     /// Without their parts.
     pub async fn load_all(&mut self, numbers: impl IntoIterator<Item = u32>) -> Result<Vec<TaskRecord>, Stop> {
-        let records = load_tasks(&mut self.group.db, self.key, numbers).await?;
+        let (key, numbers) = (self.key, Vec::from_iter(numbers));
+        let ids: Vec<TaskId> = numbers.iter().map(|number| key.task(*number)).collect();
+        let records = load_tasks(self.db_for(ids).await?, key, numbers).await?;
         records.iter().for_each(|record| self.watch(record));
         Ok(records)
+    }
+
+    /// The best claimable task that `fits`, without its parts.
+    pub async fn load_best(
+        &mut self,
+        reader: &Actor,
+        fits: impl Fn(&TaskRecord) -> bool,
+    ) -> Result<Option<TaskRecord>, Stop> {
+        let mut best = self.group.ahead.best(self.key, &fits);
+        if best.is_none() {
+            best = scan(self.db().await?, reader, Source::Claimable, None, 1, |task| fits(&task).then_some(task))
+                .await?
+                .pop()
+                .map(|(_, task)| task);
+        }
+        Ok(best.inspect(|task| self.watch(task)))
     }
 
     /// Notes how a record is stored, before a rule changes it.
@@ -83,7 +114,7 @@ impl<'group> Change<'group> {
     pub async fn save(&mut self, records: Vec<TaskRecord>) -> Result<Vec<TaskRecord>, Stop> {
         let order: Vec<u32> = records.iter().map(|record| record.id.number).collect();
         let mut tasks = self.spread(records).await?;
-        self.write(&mut tasks).await?;
+        self.write(&mut tasks);
         Ok(order.iter().filter_map(|number| tasks.remove(number)).collect())
     }
 
@@ -96,17 +127,15 @@ impl<'group> Change<'group> {
         Ok(self.save([record].into_iter().chain(others).collect()).await?.swap_remove(0))
     }
 
-    pub async fn view(&mut self, reader: &Actor, record: TaskRecord) -> Result<Task, Stop> {
-        if let Some(earlier) = record.earlier_round {
-            self.show_parts_of(earlier).await?;
-        }
-        task_view(&mut self.group.db, reader, self.step.clock, record).await
+    /// For tasks that are in step with their neighbours already. They are written at once, so that many take little memory.
+    pub async fn save_as_they_are(&mut self, records: Vec<TaskRecord>) -> Result<(), Stop> {
+        self.write(&mut records.into_iter().map(|task| (task.id.number, task)).collect());
+        self.stored.clear();
+        self.db().await.map(drop)
     }
 
-    async fn show_parts_of(&mut self, id: TaskId) -> Result<(), Stop> {
-        if self.group.tasks_with_pending_parts.contains(&id) {
-            self.group.append_parts().await?;
-        }
-        Ok(())
+    pub async fn view(&mut self, reader: &Actor, record: TaskRecord) -> Result<Task, Stop> {
+        let (clock, linked) = (self.step.clock, Vec::from_iter(record.earlier_round.into_iter().chain(record.veil())));
+        task_view(self.db_for(linked).await?, reader, clock, record).await
     }
 }

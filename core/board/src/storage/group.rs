@@ -1,23 +1,24 @@
-//! What the commands of one transaction share: locked boards, and rows that wait to be appended.
+//! What the commands of one transaction share: locked boards, what was read ahead, and rows that wait to be written.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use countersign_protocol::BoardKey;
 use countersign_protocol::rules::TaskRecord;
-use countersign_protocol::{BoardKey, TaskId};
-use countersign_store::{Db, Error, Json, Value, values};
+use countersign_store::{Db, Error, Json, values};
 
+use super::ahead::Ahead;
+use super::pending::Pending;
 use super::{BoardRow, Change};
 use crate::Stop;
 use crate::live::ACCESS_TOPIC;
 
 pub struct Group {
+    /// To read tasks, go through a [`Change`], which first writes what is pending.
     pub db: Db,
     pub(super) boards: BTreeMap<BoardKey, BoardRow>,
     pub(super) changed_boards: BTreeSet<BoardKey>,
-    /// Appended together at the end, which saves a statement for each command.
-    pub(super) events: Vec<Vec<Value>>,
-    pub(super) parts: Vec<Vec<Value>>,
-    pub(super) tasks_with_pending_parts: BTreeSet<TaskId>,
+    pub(super) ahead: Ahead,
+    pub(super) pending: Pending,
     pub(super) answer_is_provisional: bool,
     /// Someone may have lost access, so open streams must check theirs.
     pub access_changed: bool,
@@ -31,6 +32,7 @@ impl Group {
             let row = BoardRow::lock(&mut self.db, key).await?;
             let overdue = row.has_overdue_lease();
             self.boards.insert(key, row);
+            self.ahead.read(&mut self.db, key).await?;
             if overdue {
                 self.expire_leases(key).await?;
             }
@@ -42,22 +44,15 @@ impl Group {
         let mut change = Change::new(self, key);
         let overdue = values![key.as_str(), change.step.clock.uptime()];
         let mut tasks: Vec<TaskRecord> =
-            change.db().records("SELECT record FROM tasks WHERE board = $1 AND deadline <= $2", overdue).await?;
+            change.db().await?.records("SELECT record FROM tasks WHERE board = $1 AND deadline <= $2", overdue).await?;
         for task in &mut tasks {
             change.watch(task);
             task.expire_leases(&mut change.step);
         }
         change.save(tasks).await?;
         let next = "SELECT MIN(deadline) FROM tasks WHERE board = $1 AND deadline IS NOT NULL";
-        change.board().next_deadline = change.db().one(next, values![key.as_str()]).await?.optional_int(0)?;
+        change.board().next_deadline = change.db().await?.one(next, values![key.as_str()]).await?.optional_int(0)?;
         Ok(())
-    }
-
-    pub(super) async fn append_parts(&mut self) -> Result<(), Error> {
-        self.tasks_with_pending_parts.clear();
-        let sql = "INSERT INTO parts (board, task, shelf, run, number, body) VALUES ... \
-                   ON CONFLICT (board, task, shelf, run, number) DO UPDATE SET body = excluded.body";
-        self.db.execute_rows(sql, std::mem::take(&mut self.parts)).await
     }
 }
 
@@ -67,17 +62,15 @@ impl countersign_store::Group for Group {
             db,
             boards: BTreeMap::new(),
             changed_boards: BTreeSet::new(),
-            events: vec![],
-            parts: vec![],
-            tasks_with_pending_parts: BTreeSet::new(),
+            ahead: Ahead::default(),
+            pending: Pending::default(),
             answer_is_provisional: false,
             access_changed: false,
         }
     }
 
     async fn finish(mut self) -> Result<(Db, Vec<String>), Error> {
-        self.append_parts().await?;
-        self.db.execute_rows("INSERT INTO events (board, seq, body) VALUES ...", self.events).await?;
+        self.pending.write(&mut self.db).await?;
         let mut topics = Vec::from_iter(self.access_changed.then(|| ACCESS_TOPIC.to_owned()));
         for key in self.changed_boards {
             let board = &self.boards[&key];

@@ -7,15 +7,27 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
-use super::Group;
+use super::{Group, Need};
 use crate::{Board, Stop, unavailable};
 
 /// What a write locks first.
 #[derive(Clone, Copy)]
 pub enum Lane {
     Board(BoardKey),
+    /// The same, for a command that says what it will load.
+    Loading(Need),
     /// Accounts, and the list of boards.
     Installation,
+}
+
+impl Lane {
+    fn board(self) -> Option<BoardKey> {
+        match self {
+            Self::Board(key) => Some(key),
+            Self::Loading(need) => Some(need.board()),
+            Self::Installation => None,
+        }
+    }
 }
 
 /// A caller's `Idempotency-Key`, and the request that it came with.
@@ -51,10 +63,8 @@ impl Board {
         F: for<'a> Fn(&'a mut Group, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync + 'static,
     {
         let (reply, answer) = oneshot::channel();
-        let name = match &lane {
-            Lane::Board(key) => key.as_str(),
-            Lane::Installation => "",
-        };
+        let board = lane.board();
+        let name = board.as_ref().map_or("", BoardKey::as_str);
         self.writer.submit(name, Box::new(Write { lane, replay, input, command, answer: None, reply })).await;
         answer.await.unwrap_or_else(|_| Err(unavailable()))
     }
@@ -66,14 +76,18 @@ where
     T: Serialize + DeserializeOwned + Send + Sync,
     F: for<'a> Fn(&'a mut Group, &'a I) -> BoxFuture<'a, Result<T, Stop>> + Send + Sync,
 {
+    fn announce(&self, group: &mut Group) {
+        if let Lane::Loading(need) = self.lane {
+            group.ahead.expect(need);
+        }
+    }
+
     fn run<'a>(&'a mut self, group: &'a mut Group) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {
             // Locked before the replay is looked up, so that twins on two servers take turns.
-            match self.lane {
-                Lane::Installation => {
-                    group.db.execute("SELECT 1 FROM installation {locking installation}", vec![]).await?
-                }
-                Lane::Board(key) => drop(answer_of(group.change(key).await)?),
+            match self.lane.board() {
+                None => group.db.execute("SELECT 1 FROM installation {locking installation}", vec![]).await?,
+                Some(key) => drop(answer_of(group.change(key).await)?),
             }
             if let Some(first) = self.first_answer(group).await? {
                 self.answer = Some(first);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use countersign_protocol::rules::{Actor, Clock, PartKey, Scope, TaskRecord};
 use countersign_protocol::{BoardKey, Problem, Task, TaskId};
-use countersign_store::{Db, Error, values};
+use countersign_store::{Db, Error, Row, values};
 
 use crate::Stop;
 
@@ -45,7 +45,7 @@ pub async fn load_task(db: &mut Db, id: TaskId, scope: Scope) -> Result<TaskReco
         }
     }
     let mut record = record.ok_or_else(|| Problem::not_found(format_args!("task {id}")))?;
-    record.parts = parts.into_iter().collect();
+    parts.into_iter().for_each(|(key, part)| record.parts.add_loaded(key, part));
     Ok(record)
 }
 
@@ -64,6 +64,17 @@ pub async fn load_tasks(
         values![board.as_str(), numbers],
     )
     .await
+}
+
+/// Gives records, which are in order of number, the rows `body, shelf, run, number, task` that are theirs.
+pub fn add_parts(records: &mut [TaskRecord], rows: Vec<Row>) -> Result<(), Error> {
+    for row in rows {
+        let (key, task) = (PartKey { shelf: row.int(1)?, run: row.int(2)?, number: row.int(3)? }, row.int(4)?);
+        if let Ok(index) = records.binary_search_by_key(&task, |record| record.id.number.into()) {
+            records[index].parts.add_loaded(key, row.json(0)?);
+        }
+    }
+    Ok(())
 }
 
 /// Swaps each follow-up that is blind to this reader for its placeholder, and says which those were.

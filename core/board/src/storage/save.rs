@@ -1,59 +1,23 @@
-//! Writing changed tasks: their rows, the indexes derived from them, and the events.
+//! From changed tasks to rows: their own, the indexes derived from them, and the events.
 
 use std::collections::BTreeSet;
 
 use countersign_protocol::rules::{Link, Part, TaskRecord};
 use countersign_protocol::{EventKind, Word};
-use countersign_store::{Error, Json, Value, values};
+use countersign_store::{Json, values};
 
 use super::spread::Tasks;
 use super::{Change, search};
 
-const UPSERT_TASKS: &str = "
-    INSERT INTO tasks (board, number, place, rank, claimable, deadline, owner_to_move, record) VALUES ...
-    ON CONFLICT (board, number) DO UPDATE SET place = excluded.place, rank = excluded.rank, claimable = excluded.claimable,
-        deadline = excluded.deadline, owner_to_move = excluded.owner_to_move, record = excluded.record";
-
-/// The rows of each statement. One without rows is never sent.
-#[derive(Default)]
-struct Rows {
-    tasks: Vec<Vec<Value>>,
-    new_links: Vec<Vec<Value>>,
-    old_links: Vec<Vec<Value>>,
-    new_marks: Vec<Vec<Value>>,
-    old_marks: Vec<Vec<Value>>,
-    words: Vec<Vec<Value>>,
-}
-
 impl Change<'_> {
-    pub(super) async fn write(&mut self, tasks: &mut Tasks) -> Result<(), Error> {
+    pub(super) fn write(&mut self, tasks: &mut Tasks) {
         self.append_events(tasks);
-        let mut rows = Rows::default();
         for task in tasks.values() {
             self.count(task);
-            self.collect_rows(task, &mut rows);
+            self.collect_rows(task);
         }
-        let artifacts =
-            std::mem::take(&mut self.step.artifacts).into_iter().map(|(sha256, text)| values![sha256, text]).collect();
-        for (sql, rows) in [
-            (UPSERT_TASKS, rows.tasks),
-            ("INSERT INTO links (board, task, kind, target) VALUES ...", rows.new_links),
-            ("INSERT INTO marks (board, mark, task) VALUES ...", rows.new_marks),
-            ("INSERT INTO artifacts (sha256, text) VALUES ... ON CONFLICT DO NOTHING", artifacts),
-            (search::INDEX, rows.words),
-        ] {
-            self.db().execute_rows(sql, rows).await?;
-        }
-        // One by one: SQLite scans the whole table for a list of row values.
-        for link in rows.old_links {
-            self.db()
-                .execute("DELETE FROM links WHERE board = $1 AND task = $2 AND kind = $3 AND target = $4", link)
-                .await?;
-        }
-        for mark in rows.old_marks {
-            self.db().execute("DELETE FROM marks WHERE board = $1 AND mark = $2 AND task = $3", mark).await?;
-        }
-        Ok(())
+        let artifacts = std::mem::take(&mut self.step.artifacts);
+        self.group.pending.artifacts.extend(artifacts.into_iter().map(|(sha256, text)| values![sha256, text]));
     }
 
     /// Numbers the command's events, adding one for each task that moved without any.
@@ -77,7 +41,7 @@ impl Change<'_> {
             let board = &mut self.board().record;
             board.seq += 1;
             event.seq = board.seq;
-            self.group.events.push(values![self.key.as_str(), event.seq, Json(&event)]);
+            self.group.pending.events.push(values![self.key.as_str(), event.seq, Json(&event)]);
         }
     }
 
@@ -97,15 +61,18 @@ impl Change<'_> {
         }
     }
 
-    fn collect_rows(&mut self, task: &TaskRecord, rows: &mut Rows) {
+    fn collect_rows(&mut self, task: &TaskRecord) {
+        self.group.ahead.note_changed(task);
+        let rows = &mut self.group.pending;
+        let is_first = rows.changed.insert(task.id);
+        debug_assert!(is_first, "{} was read while a change to it was pending", task.id);
         let (board, number) = (self.key.as_str(), task.id.number);
-        let claimable = if task.open_slots() == 0 { 0 } else { 1 + u32::from(task.is_review()) };
         rows.tasks.push(values![
             board,
             number,
             task.column().as_str(),
             task.rank(),
-            claimable,
+            task.audience(),
             task.next_deadline(),
             task.owner_to_move(),
             Json(task)
@@ -127,8 +94,7 @@ impl Change<'_> {
             stored.is_none_or(|stored| (&stored.heading.0, &stored.heading.1) != (&task.title, &task.labels));
         for (key, part) in task.parts.unsaved() {
             reworded |= matches!(part, Part::Body(_));
-            self.group.parts.push(values![board, number, key.shelf, key.run, key.number, Json(part)]);
-            self.group.tasks_with_pending_parts.insert(task.id);
+            rows.parts.push(values![board, number, key.shelf, key.run, key.number, Json(part)]);
         }
         if reworded {
             rows.words.push(search::index_row(self.group.boards[&self.key].record.ordinal, task));

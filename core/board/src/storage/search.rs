@@ -8,14 +8,14 @@ use countersign_store::{Value, values};
 /// Longer words are cut, in the index and in queries alike.
 const WORD_CHARS: usize = 48;
 
-pub(super) const INDEX: &str = "WITH given (id, words) AS (VALUES ...) {index task_words}";
+pub const INDEX: &str = "WITH given (id, words) AS (VALUES ...) {index task_words}";
 
 pub(super) fn first_row_id(board_ordinal: i64) -> i64 {
     board_ordinal << 32
 }
 
 /// The task's body must be loaded.
-pub(super) fn index_row(board_ordinal: i64, task: &TaskRecord) -> Vec<Value> {
+pub fn index_row(board_ordinal: i64, task: &TaskRecord) -> Vec<Value> {
     let text = [task.title.as_str(), &task.labels.join(" "), task.parts.body()].join(" ");
     values![first_row_id(board_ordinal) + i64::from(task.id.number), words(&text).join(" ")]
 }

@@ -88,7 +88,8 @@ impl Change<'_> {
 
         if task.has_dependants && task.state.is_final() && stored.is_some_and(|stored| !stored.state.is_final()) {
             let sql = "SELECT task FROM links WHERE board = $1 AND target = $2 AND kind = $3";
-            for row in self.group.db.rows(sql, values![self.key.as_str(), of, Link::DependsOn as i64]).await? {
+            let dependants = values![self.key.as_str(), of, Link::DependsOn as i64];
+            for row in self.db().await?.rows(sql, dependants).await? {
                 news.insert(News { to: row.int(0)? as u32, of });
             }
         }
@@ -107,8 +108,8 @@ impl Change<'_> {
         if relinked.iter().any(|number| is_awaited(&tasks[number])) {
             let targets: BTreeSet<i64> =
                 tasks.values().flat_map(TaskRecord::links).map(|(_, target)| target.into()).collect();
-            let records: Vec<TaskRecord> =
-                self.group.db.records(UPSTREAM, values![self.key.as_str(), Vec::from_iter(targets)]).await?;
+            let targets = values![self.key.as_str(), Vec::from_iter(targets)];
+            let records: Vec<TaskRecord> = self.db().await?.records(UPSTREAM, targets).await?;
             upstream.extend(records.into_iter().map(|task| (task.id.number, task)));
         }
         let find = |number| tasks.get(&number).or_else(|| upstream.get(&number));

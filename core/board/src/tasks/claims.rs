@@ -4,12 +4,12 @@ use countersign_protocol::rules::{Actor, Scope, TaskRecord};
 use countersign_protocol::{BoardKey, Claim, Problem, Role, Run, TaskId, Validate, Waiting};
 
 use crate::live::Want;
-use crate::storage::{Change, Source, scan};
+use crate::storage::{Change, Need};
 use crate::{Board, Caller, Stop};
 
 impl Board {
     pub async fn claim(&self, caller: &Caller, id: TaskId, claim: Claim) -> Result<Run, Problem> {
-        self.command(caller, id.board, claim, move |mut change, actor, claim| {
+        self.command(caller, Need::Runs(id), claim, move |mut change, actor, claim| {
             Box::pin(async move {
                 // Claiming again gives the same run back, with its checkpoints.
                 let task = change.load(id, Scope::CHECKPOINTS).await?;
@@ -27,15 +27,13 @@ impl Board {
     }
 
     async fn try_claim_next(&self, caller: &Caller, board: BoardKey) -> Result<Option<Run>, Problem> {
-        self.command(caller, board, (), |mut change, actor, ()| {
+        self.command(caller, Need::NextToClaim(board), (), |mut change, actor, ()| {
             Box::pin(async move {
                 actor.require(Role::Member)?;
-                let fits = |task: TaskRecord| Want::Claim.is_met_by(&task, actor).then_some(task);
-                let Some((_, task)) = scan(change.db(), actor, Source::Claimable, None, 1, fits).await?.pop() else {
+                let Some(task) = change.load_best(actor, |task| Want::Claim.is_met_by(task, actor)).await? else {
                     change.leave_no_replay();
                     return Ok(None);
                 };
-                change.watch(&task);
                 take(change, actor, task, &Claim::default()).await.map(Some)
             })
         })

@@ -59,7 +59,6 @@ impl Board {
                     Section::Owned => Source::OwnerToMove(&actor.name),
                     Section::Personal => Source::Marked(Mark::For(&actor.name)),
                     Section::Open if takes == Takes::Nothing => continue,
-                    Section::Open if takes == Takes::Reviews => Source::ClaimableReviews,
                     Section::Open => Source::Claimable,
                 };
                 let after = start.filter(|(place, _)| *place == here).map(|(_, position)| position);

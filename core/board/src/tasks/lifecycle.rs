@@ -6,7 +6,7 @@ use countersign_protocol::{
 };
 
 use crate::accounts::directory;
-use crate::storage::Change;
+use crate::storage::{Change, Need};
 use crate::{Board, Caller, Stop};
 
 type Rule<I> = fn(&mut TaskRecord, &Actor, &I, &mut Step) -> Result<(), Problem>;
@@ -60,11 +60,11 @@ impl Board {
     }
 
     pub async fn edit_task(&self, caller: &Caller, id: TaskId, edit: TaskEdit) -> Result<Task, Problem> {
-        self.command(caller, id.board, edit, move |mut change, actor, edit| {
+        self.command(caller, Need::Whole(id), edit, move |mut change, actor, edit| {
             Box::pin(async move {
                 let mut task = change.load(id, Scope::WHOLE_TASK).await?;
                 let names = edit.assignees.iter().flatten().chain(&edit.owner).collect();
-                let directory = directory(change.db(), id.board, names).await?;
+                let directory = directory(change.db_for(None).await?, id.board, names).await?;
                 task.edit(actor, edit, &directory, &mut change.step)?;
                 let task = change.save_one(task, None).await?;
                 change.view(actor, task).await
@@ -74,7 +74,7 @@ impl Board {
     }
 
     pub async fn publish(&self, caller: &Caller, id: TaskId, remark: Remark) -> Result<Task, Problem> {
-        self.command(caller, id.board, remark, move |mut change, actor, remark| {
+        self.command(caller, Need::Whole(id), remark, move |mut change, actor, remark| {
             Box::pin(async move {
                 let mut task = change.load(id, Scope::WHOLE_TASK).await?;
                 let origin = change.load_all(task.veil().map(|review| review.number)).await?;
@@ -87,7 +87,7 @@ impl Board {
     }
 
     pub async fn next_round(&self, caller: &Caller, id: TaskId, remark: Remark) -> Result<Task, Problem> {
-        self.command(caller, id.board, remark, move |mut change, actor, remark| {
+        self.command(caller, Need::Whole(id), remark, move |mut change, actor, remark| {
             Box::pin(async move {
                 let mut review = change.load(id, Scope::WHOLE_TASK).await?;
                 let successor = change.load_all(review.next_round.map(|next| next.number)).await?;
@@ -130,7 +130,7 @@ impl Board {
         input: I,
         rule: Rule<I>,
     ) -> Result<Task, Problem> {
-        self.command(caller, id.board, input, move |mut change, actor, input| {
+        self.command(caller, Need::Whole(id), input, move |mut change, actor, input| {
             Box::pin(async move {
                 let mut task = change.load(id, Scope::WHOLE_TASK).await?;
                 rule(&mut task, actor, input, &mut change.step)?;
@@ -149,7 +149,8 @@ async fn create(
     field: fn(usize) -> String,
 ) -> Result<Vec<Task>, Stop> {
     let directory =
-        directory(change.db(), actor.board, tasks.iter().flat_map(|task| &task.assignees).collect()).await?;
+        directory(change.db_for(None).await?, actor.board, tasks.iter().flat_map(|task| &task.assignees).collect())
+            .await?;
     let records = TaskRecord::create(actor, tasks, directory, field, &mut change.step)?;
     for (record, new) in records.iter().zip(tasks) {
         change.names.insert(record.id.number, new.reference.clone().unwrap_or_else(|| format!("\"{}\"", record.title)));

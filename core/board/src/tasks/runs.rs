@@ -3,6 +3,7 @@
 use countersign_protocol::rules::{Actor, Ending, Scope, Step, TaskRecord};
 use countersign_protocol::{Problem, Remark, Run, RunId, Submission, Validate};
 
+use crate::storage::Need;
 use crate::{Board, Caller};
 
 type Rule<I> = fn(&mut TaskRecord, &Actor, RunId, &I, &mut Step) -> Result<(), Problem>;
@@ -52,7 +53,7 @@ impl Board {
         input: I,
         rule: Rule<I>,
     ) -> Result<Run, Problem> {
-        self.command(caller, id.task.board, input, move |mut change, actor, input| {
+        self.command(caller, Need::Runs(id.task), input, move |mut change, actor, input| {
             Box::pin(async move {
                 let mut task = change.load(id.task, Scope::run(id.number)).await?;
                 rule(&mut task, actor, id, input, &mut change.step)?;

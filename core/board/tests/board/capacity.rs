@@ -210,3 +210,49 @@ async fn the_work_cycle_keeps_to_its_statement_budget() {
     world.close(&world.operator, task, none()).await.unwrap();
     assert_eq!(spent(), 4, "close");
 }
+
+#[tokio::test]
+async fn commands_that_arrive_together_share_their_statements_and_keep_the_order_of_claims() {
+    let world = World::new().await;
+    let ([worker], tasks) = (world.agents(["worker"]).await, vec![json!({"title": "t"}); 64]);
+    world.create_tasks(&world.operator, world.key, input(json!({"tasks": tasks}))).await.unwrap();
+    let (before, claim) =
+        (world.store.statements(), async || world.claim_next(&worker, world.key, none()).await.unwrap().unwrap());
+    let runs = join_all((0..32).map(|_| claim())).await;
+    join_all(runs.iter().map(|run| world.checkpoint(&worker, run.id, "Halfway".into()))).await;
+    let submitted =
+        join_all(runs.iter().map(|run| world.submit(&worker, run.id, input(json!({"summary": "s"}))))).await;
+    let closed = join_all(runs.iter().map(|run| world.close(&world.operator, run.task, none()))).await;
+    assert!(world.store.statements() - before < 64, "128 commands took {}", world.store.statements() - before);
+    assert_eq!(submitted[5].as_ref().unwrap().checkpoints.len(), 1);
+    assert_eq!(closed[5].as_ref().unwrap(), &world.get(runs[5].task).await);
+
+    let urgent = world.add(&world.operator, json!({"priority": 0}));
+    let (first, urgent, second, third) = tokio::join!(claim(), urgent, claim(), claim());
+    assert_eq!([first, second, third].map(|run| run.task.number), [33, urgent.number, 34]);
+}
+
+#[tokio::test]
+async fn tasks_that_are_for_others_are_passed_over_without_being_read() {
+    let world = World::new().await;
+    let [worker, other] = world.agents(["worker", "other"]).await;
+    let for_others =
+        [json!({"title": "t", "assignees": ["other"]}), json!({"title": "t", "capabilities": [{"key": "gpu"}]})];
+    for _ in 0..3 {
+        let tasks = Vec::from_iter(for_others.iter().cycle().take(1000));
+        world.create_tasks(&world.operator, world.key, input(json!({"tasks": tasks}))).await.unwrap();
+    }
+    let mut own = vec![];
+    for task in [
+        json!({"priority": 3, "total_run_limit": 2}),
+        json!({"priority": 3, "assignees": ["worker"]}),
+        json!({"priority": 4}),
+    ] {
+        own.push(Some(world.add(&world.operator, task).await));
+    }
+    let next = async |agent| world.claim_next(agent, world.key, none()).await.unwrap().map(|run| run.task);
+    assert_eq!([next(&worker).await, next(&worker).await, next(&worker).await][..], own);
+    let before = world.store.statements();
+    assert_eq!((next(&worker).await, world.store.statements() - before), (None, 4));
+    assert_eq!(next(&other).await, Some(world.key.task(1)));
+}

@@ -84,7 +84,7 @@ impl TaskRecord {
         keys.filter(|key| !actor.capabilities.contains(key)).cloned().collect()
     }
 
-    /// Whether this actor can start a new run, capabilities aside.
+    /// Whether this actor can start a new run, capabilities aside. What it compares with the actor is in [`Self::audience`].
     pub(super) fn admits(&self, actor: &Actor, seen_runs: Option<&[RunId]>) -> Result<(), Problem> {
         let id = self.id;
         actor.require(Role::Member)?;

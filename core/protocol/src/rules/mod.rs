@@ -9,6 +9,7 @@
 mod advisory;
 mod approvals;
 mod attention;
+mod audience;
 mod blindness;
 mod claim;
 mod close;

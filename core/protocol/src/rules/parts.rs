@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use super::TaskRecord;
 use super::record::RunRecord;
 use crate::{Artifact, ItemEntry, ItemId, NewItem, Note, Verdict};
 
@@ -64,6 +65,22 @@ impl PartKey {
     }
 }
 
+/// How many checkpoints come with a run.
+const FEW: u32 = 20;
+
+impl TaskRecord {
+    /// Whether loading all of them gives no more than any [`Scope`] would show.
+    pub fn has_few_parts(&self) -> bool {
+        let notes = self.comment_count + self.runs.iter().map(|run| run.checkpoint_count).sum::<u32>();
+        self.runs.len() as u32 == self.run_count && self.items.is_empty() && notes <= FEW
+    }
+
+    pub fn has_run_parts(&self) -> bool {
+        self.runs.len() as u32 != self.run_count
+            || self.runs.iter().any(|run| !run.is_active() || run.checkpoint_count > 0)
+    }
+}
+
 /// Which parts to load with a record.
 pub struct Scope {
     pub runs: RangeInclusive<i64>,
@@ -77,11 +94,16 @@ impl Scope {
     pub const WHOLE_TASK: Self = Self { runs: 0..=i64::MAX, numbers: 0..=i64::MAX, checkpoints: 200, comments: 200 };
 
     pub const NOTHING: Self = Self { runs: -1..=-1, numbers: -1..=-1, checkpoints: 0, comments: 0 };
-    pub const CHECKPOINTS: Self = Self { runs: 0..=i64::MAX, numbers: -1..=-1, checkpoints: 20, comments: 0 };
+    pub const CHECKPOINTS: Self = Self { runs: 0..=i64::MAX, numbers: -1..=-1, checkpoints: FEW as i64, comments: 0 };
 
     pub fn run(run: u32) -> Self {
         let run = i64::from(run);
-        Self { runs: run..=run, numbers: 0..=(1 << ENTRY_BITS) - 1, checkpoints: 20, comments: 0 }
+        Self { runs: run..=run, numbers: 0..=(1 << ENTRY_BITS) - 1, checkpoints: FEW as i64, comments: 0 }
+    }
+
+    /// Whether it leaves out the task's own parts: its brief and its comments.
+    pub fn is_within_runs(&self) -> bool {
+        self.comments == 0 && (*self.runs.start() != 0 || *self.numbers.end() < 0)
     }
 
     pub fn item(id: ItemId) -> Self {
@@ -96,13 +118,11 @@ pub struct Parts {
     unsaved: Vec<PartKey>,
 }
 
-impl FromIterator<(PartKey, Part)> for Parts {
-    fn from_iter<I: IntoIterator<Item = (PartKey, Part)>>(loaded: I) -> Self {
-        Self { all: loaded.into_iter().collect(), unsaved: vec![] }
-    }
-}
-
 impl Parts {
+    pub fn add_loaded(&mut self, key: PartKey, part: Part) {
+        self.all.insert(key, part);
+    }
+
     pub fn unsaved(&self) -> impl Iterator<Item = (PartKey, &Part)> {
         self.unsaved.iter().map(|key| (*key, &self.all[key]))
     }
