@@ -132,6 +132,7 @@ fn sentence(event: &Event) -> (String, String) {
         AdvisoryChanged => return ("resumed".into(), String::new()),
         TaskDrafted => "drafted",
         TaskPublished => "published",
+        TaskImported => "imported",
         TaskRetried => "retried",
         TaskPassed => "passed on",
         TaskCommented => "commented on",

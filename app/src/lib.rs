@@ -31,7 +31,8 @@ use leptos_router::path;
 pub use server::{Assets, Site, StartExample, shell};
 
 /// The server functions that take files, and so a larger body than the rest.
-pub const UPLOADS: [&str; 2] = [gateway::CreateAnalysis::PATH, task::SubmitWork::PATH];
+pub const UPLOADS: [&str; 4] =
+    [gateway::CreateAnalysis::PATH, task::SubmitWork::PATH, settings::ImportTasks::PATH, review::SubmitScan::PATH];
 
 /// What nearly every file of this crate needs.
 mod prelude {

@@ -7,6 +7,8 @@ use axum::http::{HeaderMap, header};
 use countersign_protocol::{Code, Problem, limits};
 use futures_util::StreamExt;
 
+const SILENCE: Duration = Duration::from_secs(30);
+
 /// Reads all of it.
 pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
     let declared_too_large = body.size_hint().lower() > limits::REQUEST_BYTES as u64;
@@ -24,24 +26,31 @@ pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
         .because(format!("A request is limited to {} MiB. Send less at once.", limits::REQUEST_BYTES >> 20)))
 }
 
-/// A form with files, left to stream. It fails once it passes the limit.
+/// A form with files, left to stream.
 pub fn upload(headers: &HeaderMap, body: Body) -> Result<Body, Problem> {
-    const LIMIT: u64 = limits::STREAM_BYTES + limits::REQUEST_BYTES as u64;
     // Leptos would panic on any other.
     if headers.get(header::CONTENT_TYPE).and_then(|kind| multer::parse_boundary(kind.to_str().ok()?).ok()).is_none() {
         return Err(Problem::invalid("form", "must be sent as multipart/form-data"));
     }
-    if body.size_hint().lower() > LIMIT {
+    streamed(body, limits::STREAM_BYTES + limits::REQUEST_BYTES as u64)
+}
+
+/// It fails once it passes `limit` or falls silent, and never just ends: half a file must not pass for a whole one.
+pub fn streamed(body: Body, limit: u64) -> Result<Body, Problem> {
+    if body.size_hint().lower() > limit {
         discard(body.into_data_stream());
-        return Err(Code::TooLarge.because("A form's files are limited to 100 MB together. Send less at once."));
+        return Err(Code::TooLarge.because("Files are limited to 100 MB together. Send less at once."));
     }
     // Through a channel, so that the rest is still taken in when a file is refused halfway.
     let (sender, mut receiver) = tokio::sync::mpsc::channel(2);
     tokio::spawn(async move {
         let (mut chunks, mut bytes) = (body.into_data_stream(), 0);
-        while let Some(chunk) = chunks.next().await {
-            bytes += chunk.as_ref().map_or(0, Bytes::len) as u64;
-            if bytes > LIMIT || sender.send(chunk).await.is_err() {
+        while let Some(chunk) =
+            tokio::time::timeout(SILENCE, chunks.next()).await.unwrap_or_else(|late| Some(Err(axum::Error::new(late))))
+        {
+            let chunk = if bytes > limit { Err(axum::Error::new("it is over the limit of 100 MB")) } else { chunk };
+            let has_failed = chunk.as_ref().map(|chunk| bytes += chunk.len() as u64).is_err();
+            if sender.send(chunk).await.is_err() || has_failed {
                 return discard(chunks);
             }
         }

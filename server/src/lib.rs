@@ -5,6 +5,7 @@ mod api;
 mod body;
 pub mod cli;
 mod connections;
+mod export;
 mod guard;
 mod mcp;
 mod problem;

@@ -54,7 +54,7 @@ impl Server {
         let url = public_url.map_or(local_url.clone(), |url| url.origin().ascii_serialization());
         board.set_public_url(&url).await?;
         let gateway = Gateway::new(board.clone(), gateway);
-        let router = api::router(board.clone(), gateway.clone())
+        let router = api::router(board.clone(), gateway.clone(), &url)
             .merge(mcp::router(board.clone(), gateway.clone()))
             .merge(web::router(board.clone(), gateway.clone(), &url, local_url.clone()))
             .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));

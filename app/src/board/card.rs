@@ -7,6 +7,7 @@ pub fn card(card: Card) -> AnyView {
     let mut chips: Vec<AnyView> = card.unmet.iter().filter_map(|unmet| unmet_chip(&card, unmet)).collect();
     chips.extend((card.outdated && !card.state.is_final()).then(|| chip("warn", "Outdated")));
     chips.extend(card.no_agent.as_ref().map(|_| chip("plain", "No agent can claim it")));
+    chips.extend((card.imported && card.state.is_final() && card.slots.is_empty()).then(|| chip("plain", "Imported")));
     chips.extend(card.waived.then(|| chip("bad", "Review waived")));
     if !card.state.is_final() {
         chips.extend(card.labels.iter().take(5).map(|label| chip("plain", label)));

@@ -92,6 +92,7 @@ fn Empty(key: BoardKey) -> impl IntoView {
                 <Form action={to::<TryExample>()} target=key.to_string() class="buttons">
                     <Submit label="Try the example" />
                     <a class="button" href=format!("/boards/{key}/new")>"Publish a task"</a>
+                    <a class="button" href="/settings">"Import a backlog"</a>
                     <a class="button" href="/fleet">"Register an agent"</a>
                 </Form>
             </Show>

@@ -33,7 +33,14 @@ pub fn upload_to<F: ServerFn<Output = Done, Error = Failure> + From<MultipartDat
     Endpoint {
         path: F::PATH,
         has_files: true,
-        call: |_, form| Box::pin(F::from(FormData::new_with_form(form).expect("it is a form").into()).run_on_client()),
+        call: |fields, form| {
+            let data = FormData::new_with_form(form).expect("it is a form");
+            // The button that was pressed is not among them.
+            for (name, value) in fields.iter().filter(|(name, _)| !data.has(&html_name(name))) {
+                let _ = data.append_with_str(&html_name(name), value);
+            }
+            Box::pin(F::from(data.into()).run_on_client())
+        },
     }
 }
 
@@ -158,6 +165,7 @@ pub fn Form(
                 Ok(Done { go_to: Some(path), .. }) if !page.path.is_disposed() => {
                     navigate(local(path), Default::default())
                 }
+                Ok(Done { is_preview: true, .. }) => {}
                 Ok(_) => _ = drawing.try_update(|drawing| *drawing += 1),
                 Err(_) => focus_later(form, "[aria-invalid=true]".into()),
             }

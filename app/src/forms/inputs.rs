@@ -87,10 +87,10 @@ pub fn TextArea(
 
 /// Files can be picked, or dropped on it. Put it last: what comes before it is kept if a file is refused.
 #[component]
-pub fn Files(label: &'static str, hint: &'static str) -> impl IntoView {
-    let control = Control::new("files".into());
+pub fn Files(label: &'static str, hint: &'static str, #[prop(optional)] single: bool) -> impl IntoView {
+    let control = Control::new(if single { "file" } else { "files" }.into());
     let Control { id, name, .. } = control.clone();
-    let input = view! { <input type="file" multiple id=id name=name aria-invalid=control.invalid() aria-describedby=control.help_id() /> };
+    let input = view! { <input type="file" multiple=!single id=id name=name aria-invalid=control.invalid() aria-describedby=control.help_id() /> };
     control.labelled(label, hint, input.into_any())
 }
 

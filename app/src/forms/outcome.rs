@@ -14,6 +14,8 @@ pub struct Done {
     pub notice: Option<String>,
     /// A token or a link, shown this once.
     pub secret: Option<String>,
+    /// Nothing was changed, so the form stays as it is.
+    pub is_preview: bool,
 }
 
 #[cfg(feature = "ssr")]
@@ -69,9 +71,18 @@ pub struct Outcome {
 
 #[cfg(feature = "ssr")]
 impl Outcome {
-    /// Drops some of a refusal, least useful first. Says whether there was any left to drop.
+    /// Drops some of it, least useful first. Says whether there was any left to drop.
     pub fn shorten(&mut self) -> bool {
-        let Err(problem) = &mut self.result else { return false };
+        let problem = match &mut self.result {
+            Ok(done) => {
+                return done
+                    .notice
+                    .as_mut()
+                    .and_then(|notice| notice.rfind(['\n', ';']).map(|end| notice.truncate(end)))
+                    .is_some();
+            }
+            Err(problem) => problem,
+        };
         if !problem.unmet.is_empty() || !problem.cycle.is_empty() {
             (problem.unmet, problem.cycle) = Default::default();
         } else if problem.detail.chars().count() > 200 {

@@ -11,9 +11,11 @@ pub fn Toast() -> impl IntoView {
     };
     let message = move || {
         let (tone, content) = match page.outcome.get()?.result {
-            Ok(Done { notice, secret, .. }) => {
-                ("good", view! { <p>{notice?}</p>{secret.map(|secret| view! { <Copyable text=secret /> })} }.into_any())
-            }
+            Ok(Done { notice, secret, .. }) => (
+                "good",
+                view! { <p class="typed">{notice?}</p>{secret.map(|secret| view! { <Copyable text=secret /> })} }
+                    .into_any(),
+            ),
             Err(problem) => ("bad", refusal(problem)),
         };
         Some(view! { <div class=format!("toast {tone}")><div>{content}</div>{dismiss}</div> })

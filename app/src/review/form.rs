@@ -54,6 +54,7 @@ pub fn ReviewForm(data: RwSignal<TaskPage>) -> impl IntoView {
                         <Submit label="Preview" tone="" says=(field::INTENT, "preview") />
                     </div>
                 </Form>
+                <super::scan::ScanForm review=id run />
                 <RunControls data />
             </div>
         </section>

@@ -6,9 +6,11 @@ mod form;
 mod item;
 mod picking;
 mod preview;
+mod scan;
 mod workbench;
 
 pub use context::{EarlierRound, Reviewers, Subjects};
 pub use form::ReviewForm;
 pub use picking::pick_line;
+pub use scan::SubmitScan;
 pub use workbench::Workbench;

@@ -6,13 +6,14 @@ use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use countersign_board::{Board, Caller, ExposeSecret, SecretString};
+use countersign_board::{Board, Caller, ExposeSecret, SecretString, Transfer};
 use countersign_gateway::Gateway;
-use countersign_protocol::{BoardKey, NewArtifact, Problem, Remark, Word};
+use countersign_protocol::{BoardKey, NewArtifact, Problem, Remark, Word, limits};
 use leptos::server_fn::codec::MultipartData;
 
 use super::Visit;
 use super::site::Exchange;
+use super::upload::{self, Parser};
 use crate::forms::{Done, Failure, Fields, Intent, Outcome, field, row_count};
 
 /// A form's fields, and the server that they were sent to.
@@ -73,12 +74,38 @@ impl Post {
         Acting: Future<Output = Result<Done, Problem>>,
     {
         let mut form = Fields::new();
+        let parse: Parser<_> = |name, file| countersign_exchange::attachment(name, file);
         // A stranger's files are not worth reading.
         let files = match Visit::begin(&Exchange::current()).await {
-            Ok(_) => super::upload::read(data, &mut form).await,
+            Ok(_) => upload::read(data, &mut form, limits::ARTIFACTS, parse).await,
             Err(signed_out) => Err(signed_out),
         };
         Self::handle(form, |post| async move { act(post, files?).await }).await
+    }
+
+    /// The same for a form with one file to import, which is held in memory whole.
+    pub async fn handle_import<T: Send + 'static, Acting>(
+        data: MultipartData,
+        parse: Parser<T>,
+        act: impl FnOnce(Self, Result<T, Problem>, Transfer) -> Acting,
+    ) -> Result<Done, Failure>
+    where
+        Acting: Future<Output = Result<Done, Problem>>,
+    {
+        let (mut form, exchange) = (Fields::new(), Exchange::current());
+        let read = async {
+            let turn = Visit::begin(&exchange).await?.board.turn_to_import().await?;
+            let file = upload::read(data, &mut form, 1, parse)
+                .await
+                .and_then(|mut files| files.pop().ok_or_else(|| Problem::invalid("file", "must be chosen first")));
+            Ok((file, turn))
+        };
+        let read: Result<_, Problem> = read.await;
+        Self::handle(form, |post| async move {
+            let (file, turn) = read?;
+            act(post, file, turn).await
+        })
+        .await
     }
 
     pub fn gateway(&self) -> &Gateway {

@@ -22,7 +22,7 @@ pub type StartExample =
 pub struct Site {
     pub board: Board,
     pub(crate) gateway: Gateway,
-    pub(crate) public_url: Arc<str>,
+    pub public_url: Arc<str>,
     pub(crate) start_example: StartExample,
 }
 

@@ -1,14 +1,24 @@
 //! Reading a form that has files. Each file streams through, and never touches the disk.
 
-use countersign_protocol::{Code, NewArtifact, Problem, limits};
+use std::io::Read;
+
+use countersign_protocol::{Code, Problem, limits};
 use futures_util::TryStreamExt;
 use leptos::server_fn::codec::MultipartData;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use crate::forms::Fields;
 
+/// Makes something of a file, given its name.
+pub type Parser<T> = fn(&str, &mut dyn Read) -> Result<T, Problem>;
+
 /// Fills `form` as far as it gets, so that a refusal can keep what was typed.
-pub async fn read(data: MultipartData, form: &mut Fields) -> Result<Vec<NewArtifact>, Problem> {
+pub async fn read<T: Send + 'static>(
+    data: MultipartData,
+    form: &mut Fields,
+    most: usize,
+    parse: Parser<T>,
+) -> Result<Vec<T>, Problem> {
     let broken = |_| Problem::invalid("files", "broke off before their end, or are over the limit of 100 MB");
     let too_large = |why: String| Problem { code: Code::TooLarge, ..Problem::invalid("files", why) };
     let Some(mut parts) = data.into_inner() else { return Ok(vec![]) };
@@ -17,12 +27,12 @@ pub async fn read(data: MultipartData, form: &mut Fields) -> Result<Vec<NewArtif
         match part.file_name().map(str::to_owned) {
             // An input in which no file was chosen.
             Some(name) if name.is_empty() => {}
-            Some(_) if files.len() == limits::ARTIFACTS => {
-                return Err(too_large(format!("are over the limit of {}", limits::ARTIFACTS)));
+            Some(_) if files.len() == most => {
+                return Err(too_large(format!("are over the limit of {most}")));
             }
             Some(name) => {
-                let file = SyncIoBridge::new(StreamReader::new(part.map_err(std::io::Error::other)));
-                let read = tokio::task::spawn_blocking(move || countersign_exchange::attachment(&name, file)).await;
+                let mut file = SyncIoBridge::new(StreamReader::new(part.map_err(std::io::Error::other)));
+                let read = tokio::task::spawn_blocking(move || parse(&name, &mut file)).await;
                 files.push(read.map_err(|_| Problem::invalid("files", "could not be read"))??);
             }
             None => {

@@ -88,6 +88,7 @@ pub fn BoardSettings(data: RwSignal<Settings>, key: BoardKey) -> impl IntoView {
                         </Form>
                     </Panel>
                     <Panel label="Name and review policy">{afresh(move || settings.get(), edit)}</Panel>
+                    <super::transfer::Transfer key />
                 </div>
                 <super::webhook::WebhookSettings data key />
             </div>

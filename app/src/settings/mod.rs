@@ -4,11 +4,13 @@ mod account;
 mod board;
 mod invitations;
 mod people;
+mod transfer;
 mod webhook;
 
 use leptos::server_fn::codec::GetUrl;
 
 pub use board::Invite;
+pub use transfer::ImportTasks;
 
 use crate::prelude::*;
 
@@ -63,7 +65,15 @@ impl Page for Settings {
                         <p class="box empty">"You maintain no board. Its maintainers invite people and choose its review policy."</p>
                     </Show>
                     <invitations::Invitations data />
-                    <Show when=move || !data.read().people.is_empty()><people::People data /></Show>
+                    <Show when=move || !data.read().people.is_empty()><people::People data />
+                        <section>
+                            <h2>"Backup"</h2>
+                            <div class="box">
+                                <p>"Everything as of one moment, password hashes and blind reviews included. "<code>"countersign restore"</code>" reads it."</p>
+                                <a class="button" download href="/backup">"Download a backup"</a>
+                            </div>
+                        </section>
+                    </Show>
                 </div>
                 <aside><account::Account data /></aside>
             </div>

@@ -55,8 +55,28 @@ pub fn Facts(data: RwSignal<TaskPage>) -> impl IntoView {
         view! {
             {links.map(group)}
             <section><h2>"Details"</h2><dl class="box facts">{settings.collect_view()}<dt>"Created"</dt><dd><Ago at=task.created_at /></dd></dl></section>
+            {task.imported.as_deref().map(imported)}
+            <p class="buttons">
+                <a download href=format!("{}/export?format=markdown", task.id.page())>"Report"</a>
+                {(task.kind == TaskKind::Review).then(|| view! { <a download href=format!("{}/export?format=sarif", task.id.page())>"SARIF"</a> })}
+            </p>
         }
     }
+}
+
+fn imported(it: &Imported) -> AnyView {
+    let link = |link: &ImportedLink| view! { <dt>{capitalized(&link.kind)}</dt><dd>{link.task.map(task_link)}" "{link.id.clone()}</dd> };
+    view! {
+        <section aria-label="Imported">
+            <h2>"Imported"</h2>
+            <div class="box">
+                <p>{format!("{} brought it in{}. Its history there is no run, review or approval.", it.by, if it.id.is_empty() { String::new() } else { format!(", from {}", it.id) })}</p>
+                <dl class="facts">{it.links.iter().map(link).collect_view()}</dl>
+                <p class="quiet">{typed(it.facts.clone())}</p>
+            </div>
+        </section>
+    }
+    .into_any()
 }
 
 fn settings(task: &Task) -> [(&'static str, String); 9] {

@@ -4,7 +4,7 @@
 //! caller + typed command → authorize → load → decide (protocol::rules) → write rows and events → commit → wake
 //! ```
 //!
-//! `accounts`, `boards`, `tasks` and `drafts` hold the public methods of [`Board`]. `storage` holds the
+//! `accounts`, `boards`, `tasks`, `transfer` and `drafts` hold the public methods of [`Board`]. `storage` holds the
 //! SQL for tasks and the write path, and `live` wakes whoever waits.
 
 mod accounts;
@@ -13,6 +13,7 @@ mod drafts;
 mod live;
 mod storage;
 mod tasks;
+mod transfer;
 mod upkeep;
 mod webhooks;
 
@@ -26,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use accounts::{Caller, OperatorAccess, SESSION_DAYS};
 pub use drafts::Draft;
+pub use transfer::{Entry, Tally, Transfer, back_up, restore};
 pub use webhooks::Delivery;
 
 #[derive(Clone)]
@@ -36,6 +38,7 @@ pub struct Board {
     lookup: accounts::Lookup,
     /// The agents that have called since `save_sightings`.
     seen: Arc<Mutex<BTreeSet<String>>>,
+    transfers: Arc<transfer::Transfers>,
     stopping: CancellationToken,
 }
 
@@ -46,7 +49,15 @@ impl Board {
         let woken = hub.clone();
         let writer = Arc::new(Writer::new(store.clone(), move |topic| woken.wake(Some(topic))));
         let lookup = accounts::Lookup::start(store.reader());
-        Self { store, writer, hub, lookup, seen: Arc::default(), stopping: CancellationToken::new() }
+        Self {
+            store,
+            writer,
+            hub,
+            lookup,
+            seen: Arc::default(),
+            transfers: Arc::default(),
+            stopping: CancellationToken::new(),
+        }
     }
 
     /// Ends background work, open streams and waits. Commands still work.

@@ -9,6 +9,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// For a whole board.
+const TRANSFER: Duration = Duration::from_secs(3600);
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -163,6 +166,26 @@ impl Client {
         let response =
             self.send(self.request(Method::GET, &format!("/tasks/{task}/artifacts/{}", artifact.sha256))).await?;
         response.text().await.map_err(|source| self.unanswered(source))
+    }
+
+    pub async fn import(&self, board: BoardKey, options: &ImportOptions, file: Vec<u8>) -> Result<ImportReport> {
+        let request = self.request(Method::POST, &format!("/boards/{board}/import")).timeout(TRANSFER);
+        self.parse(self.send(request.query(options).body(file)).await?).await
+    }
+
+    /// `subject` is `/boards/KEY` or `/tasks/ID`. It gives `each` the file piece by piece.
+    pub async fn export<E: From<Error>>(
+        &self,
+        subject: &str,
+        options: &ExportOptions,
+        mut each: impl FnMut(&[u8]) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let mut response =
+            self.send(self.request(Method::GET, &format!("{subject}/export")).query(options).timeout(TRANSFER)).await?;
+        while let Some(piece) = response.chunk().await.map_err(|source| self.unanswered(source))? {
+            each(&piece)?;
+        }
+        Ok(())
     }
 
     /// Every page of a list.

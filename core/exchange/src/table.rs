@@ -7,6 +7,8 @@ use csv::StringRecord;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// Added as a last row. A quotation that is never closed swallows it, and so gives itself away.
+const END: &str = "\n\u{fffe}\n";
 /// How much is read to find the delimiter and the header.
 const SAMPLE_BYTES: u64 = 256 << 10;
 
@@ -58,7 +60,7 @@ impl Row<'_> {
     }
 }
 
-type Text<R> = Chain<Cursor<Vec<u8>>, DecodeReaderBytes<R, Vec<u8>>>;
+type Text<R> = Chain<Chain<Cursor<Vec<u8>>, DecodeReaderBytes<R, Vec<u8>>>, &'static [u8]>;
 
 /// Reads row by row, so a table of any length takes little memory.
 pub struct TableReader<R> {
@@ -94,10 +96,10 @@ impl<R: Read> TableReader<R> {
         let mut table = Self {
             header: vec![],
             delimiter,
-            reader: csv_reader(Cursor::new(sample).chain(text), delimiter),
+            reader: csv_reader(Cursor::new(sample).chain(text).chain(END.as_bytes()), delimiter),
             record: StringRecord::new(),
         };
-        while table.reader.read_record(&mut table.record)? {
+        while table.advance()? {
             // A title or a note fills one cell, or a few where the table has many.
             let filled = table.record.iter().filter(|cell| !cell.trim().is_empty()).count();
             if filled >= width.clamp(1, 2) && (table.record.len() + 1 >= width) && filled * 2 >= width.min(8) {
@@ -109,9 +111,18 @@ impl<R: Read> TableReader<R> {
         Err(TableError::Empty)
     }
 
+    fn advance(&mut self) -> Result<bool, TableError> {
+        let has_more = self.reader.read_record(&mut self.record)?;
+        if self.record.iter().next_back().is_some_and(|cell| cell.ends_with(END)) {
+            let line = self.record.position().map_or(0, csv::Position::line);
+            return Err(TableError::Line { line, fault: "opens a quotation mark that is never closed".into() });
+        }
+        Ok(has_more && self.record.as_slice() != END.trim())
+    }
+
     /// Passes over empty rows.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, TableError> {
-        while self.reader.read_record(&mut self.record)? {
+        while self.advance()? {
             let (line, width, filled) =
                 (self.record.position().map_or(0, csv::Position::line), self.header.len(), filled_width(&self.record));
             if filled == 0 {
@@ -172,6 +183,10 @@ mod tests {
     fn a_broken_file_names_its_fault() {
         assert_eq!(read(b"\n\n"), Err(TableError::Empty));
         assert_eq!(read(b"a,b\nAd\xe9lie,1\n"), Err(TableError::Encoding));
+        assert_eq!(
+            read(b"a,b\n1,2\n3,\"4\n5,6\n").unwrap_err().to_string(),
+            "line 3 opens a quotation mark that is never closed"
+        );
         assert_eq!(read(b"PK\x03\x04\0\0"), Err(TableError::Encoding));
         assert_eq!(
             read(b"a,b\n1,2\n3,4\n5\n").unwrap_err().to_string(),

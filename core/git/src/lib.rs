@@ -24,3 +24,12 @@ pub fn is_commit_id(text: &str) -> bool {
 pub fn short(commit: &str) -> &str {
     if is_commit_id(commit) { &commit[..10] } else { commit }
 }
+
+/// The full id of the commit that `name` means in `directory`, or else the name as it is.
+pub async fn resolve(directory: &std::path::Path, name: &str) -> String {
+    match Repository::around(directory).await {
+        _ if is_commit_id(name) => name.to_lowercase(),
+        Ok(repository) => repository.commit(name).await.unwrap_or(name.into()),
+        Err(_) => name.into(),
+    }
+}

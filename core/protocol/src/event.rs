@@ -9,6 +9,8 @@ words! {
         MemberChanged = "member.changed",
         TaskDrafted = "task.drafted",
         TaskPublished = "task.published",
+        /// `detail` has what its file called it.
+        TaskImported = "task.imported",
         TaskEdited = "task.edited",
         /// Its column changed through another task.
         TaskMoved = "task.moved",

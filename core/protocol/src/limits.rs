@@ -18,6 +18,8 @@ pub const ARTIFACTS: usize = 32;
 pub const ITEMS: usize = 1_000;
 pub const DEPENDENCIES: usize = 1_000;
 pub const BATCH: usize = 1_000;
+pub const IMPORTED_TASKS: usize = 200_000;
+pub const IMPORTED_COMMENTS: usize = 10_000;
 pub const PAGE: usize = 1_000;
 /// Labels, checks or capabilities on one task or agent.
 pub const TAGS: usize = 100;

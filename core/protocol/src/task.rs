@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Advisory, Approver, Artifact, BoardKey, EarlierRound, Item, ItemChange, ItemId, Note, Run, RunId, RunState, TaskId,
-    Timestamp,
+    Advisory, Approver, Artifact, BoardKey, EarlierRound, Imported, Item, ItemChange, ItemId, Note, Run, RunId,
+    RunState, TaskId, Timestamp,
 };
 
 words! {
@@ -115,6 +115,8 @@ answers! {
         pub waiver: Option<Waiver>,
         /// The review item that this task tracks.
         pub follow_up_of: Option<ItemId>,
+        /// Set when it came from another tracker.
+        pub imported: Option<Box<Imported>>,
         /// Whether reviewers are still kept from reading each other.
         pub blind: bool,
         /// Whether a subject has changed since a slot-holding run was claimed.
@@ -178,6 +180,7 @@ answers! {
         pub outdated: bool,
         pub advisory: bool,
         pub waived: bool,
+        pub imported: bool,
         pub unmet: Vec<Unmet>,
         pub finished_at: Option<Timestamp>,
     }

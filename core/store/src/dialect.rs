@@ -21,6 +21,9 @@ impl Dialect {
             // A SQLite writer already holds the whole database.
             ("locking", Self::Sqlite) => String::new(),
             ("locking", Self::Postgres) => format!("FOR UPDATE OF {it}"),
+            // Has a row if the table exists.
+            ("table", Self::Sqlite) => format!("sqlite_schema WHERE name = '{it}'"),
+            ("table", Self::Postgres) => format!("to_regclass('{it}') AS found WHERE found IS NOT NULL"),
             ("matching", Self::Sqlite) => format!("task_words MATCH {it}"),
             ("matching", Self::Postgres) => format!("words @@ CAST({it} AS TSQUERY)"),
             // Fills a search table from rows of an id and its words, separated by spaces.

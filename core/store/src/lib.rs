@@ -23,6 +23,14 @@ pub enum Error {
     Database(#[from] sqlx::Error),
     #[error("the database could not be brought to this version's format: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
+    #[error(
+        "it is in format {0}, which is newer than this version's {FORMAT}. It was left untouched; run a newer Countersign"
+    )]
+    Newer(usize),
+    #[error("it is in the older format {0}; start the server once to bring it up to date")]
+    Older(usize),
+    #[error("there is no Countersign database there; check --data or --database")]
+    Empty,
     #[error("the data directory {0} can't be used: {1}")]
     Directory(std::path::PathBuf, std::io::Error),
     #[error("a stored record can't be read: {0}")]

@@ -1,6 +1,7 @@
 //! Connecting, migrating, and beginning transactions.
 
 use std::fmt;
+use std::fs::File;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,6 +22,7 @@ const POSTGRES_MIGRATIONS: &[&str] = &[include_str!("../../../migrations/postgre
 /// The version of the storage format that this build reads and writes.
 pub const FORMAT: usize = SQLITE_MIGRATIONS.len();
 
+const SQLITE_FILE: &str = "countersign.db";
 const PREPARED_STATEMENTS: usize = 512;
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -56,11 +58,51 @@ pub struct Store {
 impl Store {
     /// Creates what is missing, and brings the format up to date.
     pub async fn open(location: &Location) -> Result<Self, Error> {
+        if let Location::Sqlite(directory) = location {
+            create_sqlite_file(directory).map_err(|error| Error::Directory(directory.into(), error))?;
+        }
+        // PostgreSQL has a lock of its own for this.
+        let _turn = if let Location::Sqlite(directory) = location { Some(take_turn(directory).await?) } else { None };
+        let store = Self::connect(location).await?;
+        store.format().await?;
+        match &store.pools {
+            Pools::Sqlite { writer, .. } => migrator(SQLITE_MIGRATIONS).run(writer).await?,
+            Pools::Postgres(pool) => migrator(POSTGRES_MIGRATIONS).run(pool).await?,
+        }
+        Ok(store)
+    }
+
+    /// Creates and changes nothing.
+    pub async fn open_as_it_is(location: &Location) -> Result<Self, Error> {
+        if matches!(location, Location::Sqlite(directory) if !directory.join(SQLITE_FILE).exists()) {
+            return Err(Error::Empty);
+        }
+        let store = Self::connect(location).await?;
+        match store.format().await? {
+            0 => Err(Error::Empty),
+            FORMAT => Ok(store),
+            older => Err(Error::Older(older)),
+        }
+    }
+
+    async fn connect(location: &Location) -> Result<Self, Error> {
         let pools = match location {
-            Location::Sqlite(directory) => open_sqlite(directory).await?,
-            Location::Postgres(url) => open_postgres(url).await?,
+            Location::Sqlite(directory) => connect_sqlite(directory).await?,
+            Location::Postgres(url) => connect_postgres(url).await?,
         };
         Ok(Self { pools, statements: Arc::default() })
+    }
+
+    /// 0 for an empty database. One that is newer than this build is refused.
+    async fn format(&self) -> Result<usize, Error> {
+        let mut db = self.reader();
+        if db.row("SELECT 1 FROM {table _sqlx_migrations}", vec![]).await?.is_none() {
+            return Ok(0);
+        }
+        let format =
+            db.one("SELECT MAX(version) FROM _sqlx_migrations", vec![]).await?.optional_int(0)?.unwrap_or_default()
+                as usize;
+        if format > FORMAT { Err(Error::Newer(format)) } else { Ok(format) }
     }
 
     /// Each statement on it sees what was committed when the statement began.
@@ -112,20 +154,28 @@ impl Store {
     }
 }
 
-async fn open_sqlite(directory: &Path) -> Result<Pools, Error> {
-    let file = directory.join("countersign.db");
-    // The file is private too, as a directory that was already there may not be. SQLite's side
-    // files copy its mode. An existing file is left unopened: closing it would drop SQLite's locks.
-    let private_file = || match std::fs::File::options().write(true).create_new(true).mode(0o600).open(&file) {
+/// The file is private too, as a directory that was already there may not be. SQLite's side files
+/// copy its mode. An existing file is left unopened: closing it would drop SQLite's locks.
+fn create_sqlite_file(directory: &Path) -> std::io::Result<()> {
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
+    match File::options().write(true).create_new(true).mode(0o600).open(directory.join(SQLITE_FILE)) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
-    };
-    let created =
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(directory).and_then(|()| private_file());
-    created.map_err(|error| Error::Directory(directory.into(), error))?;
+    }
+}
 
+/// So that two processes don't migrate at once.
+async fn take_turn(directory: &Path) -> Result<File, Error> {
+    let file = File::options().append(true).create(true).mode(0o600).open(directory.join("opening.lock"))?;
+    while matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    Ok(file)
+}
+
+async fn connect_sqlite(directory: &Path) -> Result<Pools, Error> {
     let options = SqliteConnectOptions::new()
-        .filename(file)
+        .filename(directory.join(SQLITE_FILE))
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         // macOS only reaches the disk itself with this; elsewhere it changes nothing.
@@ -137,17 +187,23 @@ async fn open_sqlite(directory: &Path) -> Result<Pools, Error> {
     let pool =
         |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false).acquire_timeout(PATIENCE);
     let writer = pool(1).connect_with(options.clone()).await?;
-    migrator(SQLITE_MIGRATIONS).run(&writer).await?;
     Ok(Pools::Sqlite { readers: pool(6).connect_with(options).await?, writer })
 }
 
-async fn open_postgres(url: &url::Url) -> Result<Pools, Error> {
+/// Every query has an index, which a plan made while its table was small would not use. And a server that
+/// freezes or is cut off inside a transaction must not keep its board locked.
+const POSTGRES_SETTINGS: &str =
+    "SET enable_seqscan = off; SET jit = off; SET idle_in_transaction_session_timeout = '20s'";
+
+async fn connect_postgres(url: &url::Url) -> Result<Pools, Error> {
     let options = url.as_str().parse::<PgConnectOptions>()?.statement_cache_capacity(PREPARED_STATEMENTS);
     // A pool would retry in silence, and then report a time-out in place of the cause.
-    let mut first = PgConnection::connect_with(&options).await?;
-    migrator(POSTGRES_MIGRATIONS).run(&mut first).await?;
-    first.close().await?;
-    Ok(Pools::Postgres(PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).connect_lazy_with(options)))
+    PgConnection::connect_with(&options).await?.close().await?;
+    let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE / 2);
+    let pool = pool.after_connect(|connection, _| {
+        Box::pin(async { sqlx::raw_sql(POSTGRES_SETTINGS).execute(&mut *connection).await.map(drop) })
+    });
+    Ok(Pools::Postgres(pool.connect_lazy_with(options)))
 }
 
 fn migrator(scripts: &[&'static str]) -> Migrator {

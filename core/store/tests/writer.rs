@@ -76,7 +76,7 @@ async fn a_newer_database_is_refused() {
     let scratch = Scratch::new().await;
     let newer = "INSERT INTO _sqlx_migrations SELECT 999, description, installed_on, success, checksum, 0 FROM _sqlx_migrations WHERE version = 1";
     scratch.open().await.tamper(newer, vec![]).await;
-    assert!(matches!(Store::open(&scratch.location).await, Err(Error::Migration(_))));
+    assert!(matches!(Store::open(&scratch.location).await, Err(Error::Newer(999))));
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! The parts of the OpenAPI document that all routes share.
 
-use countersign_protocol::{Column, Takes, TaskKind};
+use countersign_protocol::{Column, ExportFormat, ImportFormat, Takes, TaskKind};
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, ObjectBuilder, OpenApi, Ref, ResponseBuilder, Type};
@@ -10,7 +10,7 @@ use crate::problem::ProblemDocument;
 #[derive(utoipa::OpenApi)]
 #[openapi(
     info(title = "Countersign", description = "A board where work counts only once it is independently reviewed."),
-    components(schemas(ProblemDocument, Column, Takes, TaskKind)),
+    components(schemas(ProblemDocument, Column, ExportFormat, ImportFormat, Takes, TaskKind)),
     security(("token" = [])),
 )]
 struct Shared;

@@ -23,6 +23,7 @@ mod gateway;
 mod items;
 mod runs;
 mod tasks;
+mod transfer;
 
 use axum::extract::{Request, State};
 use axum::http::header;
@@ -52,9 +53,19 @@ mod prelude {
     pub use crate::problem::Answer;
 }
 
+#[derive(Clone)]
+struct PublicUrl(std::sync::Arc<str>);
+
 fn routes() -> OpenApiRouter<Board> {
-    let routes =
-        [boards::routes(), agents::routes(), tasks::routes(), runs::routes(), items::routes(), gateway::routes()];
+    let routes = [
+        boards::routes(),
+        agents::routes(),
+        tasks::routes(),
+        runs::routes(),
+        items::routes(),
+        gateway::routes(),
+        transfer::routes(),
+    ];
     OpenApiRouter::new().nest("/api/v1", routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
 }
 
@@ -62,7 +73,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     document::complete(routes().into_openapi())
 }
 
-pub(crate) fn router(board: Board, gateway: Gateway) -> Router {
+pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str) -> Router {
     let no_route = async || Refusal(Problem::not_found("such route (they are listed at /api/v1/openapi.json)"));
     let wrong_method =
         async || Refusal(Code::MethodNotAllowed.because("This route takes another method. See /api/v1/openapi.json."));
@@ -72,6 +83,7 @@ pub(crate) fn router(board: Board, gateway: Gateway) -> Router {
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(board.clone(), authenticate))
         .layer(axum::Extension(gateway))
+        .layer(axum::Extension(PublicUrl(public_url.into())))
         .with_state(board)
 }
 

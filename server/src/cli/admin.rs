@@ -16,7 +16,7 @@ pub enum Command {
 }
 
 pub async fn run(Command::AddOperator { name, server }: Command, json: bool) -> Result<()> {
-    let storage = server.storage()?;
+    let storage = server.storage.location()?;
     let store = Store::open(&storage).await.with_context(|| format!("can't open {storage}"))?;
     let board = Board::new(store.clone());
     let access = board.add_operator(&name).await?;

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod admin;
+mod backup;
 mod board;
 mod branch;
 mod connection;
@@ -57,6 +58,10 @@ enum Command {
     /// Build and assess the evidence for parallel reviews
     #[command(subcommand)]
     Qualification(qualification::Command),
+    /// Write the whole installation to a file, even while it runs
+    Backup(backup::Options),
+    /// Fill a new database, of either kind, from a backup
+    Restore(backup::Options),
     /// Manage an installation, on its own machine
     #[command(subcommand)]
     Admin(admin::Command),
@@ -70,7 +75,9 @@ pub async fn run() -> ExitCode {
         EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("warn,sqlx=error,rmcp=error"));
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false).init();
     let on_error = match command {
-        Command::Serve(_) | Command::Demo(_) | Command::Admin(_) => |_: &_| 1,
+        Command::Serve(_) | Command::Demo(_) | Command::Admin(_) | Command::Backup(_) | Command::Restore(_) => {
+            |_: &_| 1
+        }
         Command::Board(_) | Command::Fleet(_) | Command::Login(_) => exit::by_cause,
         // Where 1 is a verdict, a failure to reach one is 2.
         _ => |_: &_| 2,
@@ -99,6 +106,8 @@ async fn execute(command: Command, json: bool) -> Result<bool> {
         Command::Login(options) => connection::login(options).await?,
         Command::Fleet(options) => fleet::run(options, json).await?,
         Command::Mcp => crate::mcp::serve_stdio(connection::connect_as_agent()?).await?,
+        Command::Backup(options) => backup::back_up(options, json).await?,
+        Command::Restore(options) => backup::restore(options, json).await?,
         Command::Admin(command) => admin::run(command, json).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,4 +1,4 @@
-//! The flags that `serve` and `admin` share.
+//! The flags that the commands on a server's own machine share.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
@@ -8,13 +8,19 @@ use countersign_store::Location;
 use url::Url;
 
 #[derive(clap::Args)]
-pub struct ServerOptions {
+pub struct StorageOptions {
     /// The directory that holds the SQLite database [default: ~/.local/share/countersign]
     #[arg(long, env = "COUNTERSIGN_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
     /// A postgres:// URL, to use in place of SQLite
     #[arg(long, env = "COUNTERSIGN_DATABASE", value_name = "URL", hide_env_values = true)]
     database: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ServerOptions {
+    #[command(flatten)]
+    pub storage: StorageOptions,
     /// The address and port to listen on
     #[arg(long, env = "COUNTERSIGN_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:3000", value_parser = address)]
     pub listen: SocketAddr,
@@ -23,8 +29,8 @@ pub struct ServerOptions {
     pub public_url: Option<Url>,
 }
 
-impl ServerOptions {
-    pub fn storage(&self) -> Result<Location> {
+impl StorageOptions {
+    pub fn location(&self) -> Result<Location> {
         // Checked here, because clap would repeat a bad value, password and all.
         if let Some(url) = &self.database {
             let url = url.parse::<Url>().ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));

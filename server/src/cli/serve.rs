@@ -26,7 +26,7 @@ pub struct Options {
 
 pub async fn run(Options { server: options, gateway, stop_when_unused }: Options) -> Result<()> {
     let interrupted = super::interruption()?;
-    let storage = options.storage()?;
+    let storage = options.storage.location()?;
     let server =
         Server::start(&storage, options.listen, options.public_url.as_ref(), Setup::from_environment(gateway)).await?;
     let _announced = match &storage {

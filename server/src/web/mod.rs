@@ -12,19 +12,28 @@ use axum::routing::get;
 use countersign_app::{Assets, Site, UPLOADS, shell};
 use countersign_board::Board;
 use countersign_gateway::Gateway;
-use countersign_protocol::{BoardKey, Following, Problem, TaskId};
+use countersign_protocol::{BoardKey, ExportOptions, Following, Problem, TaskId};
 use leptos::prelude::provide_context;
 use leptos::server_fn::axum::server_fn_paths;
 
 use crate::api::{Id, Query};
 use crate::body::{read_body, upload};
+use crate::export;
 use crate::problem::Refusal;
 
 pub(crate) use assets::BUNDLED;
 
 /// The routes that are neither API calls, server functions nor pages.
-pub const PLAIN_ROUTES: [&str; 5] =
-    ["/healthz", "/readyz", "/assets/{version}/{name}", "/live/{key}", "/artifacts/{id}/{sha256}"];
+pub const PLAIN_ROUTES: [&str; 8] = [
+    "/healthz",
+    "/readyz",
+    "/assets/{version}/{name}",
+    "/live/{key}",
+    "/artifacts/{id}/{sha256}",
+    "/boards/{key}/export",
+    "/tasks/{id}/export",
+    "/backup",
+];
 
 pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str, local_url: String) -> Router {
     // Only the first server in a process sets it.
@@ -37,7 +46,16 @@ pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str, local_url
         move || shell(assets.clone()),
     );
 
-    let handlers = [get(async || "ok\n"), get(ready), get(assets::serve), get(live), get(artifact)];
+    let handlers = [
+        get(async || "ok\n"),
+        get(ready),
+        get(assets::serve),
+        get(live),
+        get(artifact),
+        get(export_board),
+        get(export_task),
+        get(backup),
+    ];
     let router = PLAIN_ROUTES
         .into_iter()
         .zip(handlers)
@@ -93,4 +111,26 @@ async fn artifact(
     headers: HeaderMap,
 ) -> Result<String, Refusal> {
     Ok(site.board.artifact(&site.caller(&headers).await?, id, &sha256).await?)
+}
+
+async fn export_board(
+    State(site): State<Site>,
+    Id(key): Id<BoardKey>,
+    Query(options): Query<ExportOptions>,
+    headers: HeaderMap,
+) -> Result<Response, Refusal> {
+    Ok(export::of_board(&site.board, &site.caller(&headers).await?, key, options).await?)
+}
+
+async fn export_task(
+    State(site): State<Site>,
+    Id(id): Id<TaskId>,
+    Query(options): Query<ExportOptions>,
+    headers: HeaderMap,
+) -> Result<Response, Refusal> {
+    Ok(export::of_task(&site.board, &site.caller(&headers).await?, id, options, &site.public_url).await?)
+}
+
+async fn backup(State(site): State<Site>, headers: HeaderMap) -> Result<Response, Refusal> {
+    Ok(export::backup(&site.board, &site.caller(&headers).await?).await?)
 }

@@ -18,7 +18,7 @@ pub struct App {
     pub key: BoardKey,
     pub operator: Login,
     http: reqwest::Client,
-    _scratch: Scratch,
+    pub scratch: Scratch,
 }
 
 /// Someone's credentials. An agent has no session.
@@ -98,7 +98,7 @@ impl App {
             .redirect(reqwest::redirect::Policy::none())
             .build()
             .unwrap();
-        Self { server, key, operator, http, _scratch: scratch }
+        Self { server, key, operator, http, scratch }
     }
 
     pub async fn person(&self, name: &str, role: Role) -> Login {

@@ -10,5 +10,6 @@ mod example;
 mod gateway;
 mod permissions;
 mod process;
+mod transfer;
 mod web;
 mod webhooks;

@@ -20,6 +20,7 @@ pub enum Mark<'a> {
     Revision(&'a str),
     Label(&'a str),
     Owner(&'a str),
+    Source(&'a str),
 }
 
 impl fmt::Display for Mark<'_> {
@@ -32,6 +33,7 @@ impl fmt::Display for Mark<'_> {
             Self::For(name) => write!(f, "for:{name}"),
             Self::Revision(revision) => write!(f, "revision:{}", revision.trim()),
             Self::Label(label) => write!(f, "label:{}", name_key(label)),
+            Self::Source(source) => write!(f, "source:{source}"),
             Self::Owner(name) => write!(f, "owner:{}", name_key(name)),
         }
     }
@@ -58,6 +60,7 @@ impl TaskRecord {
         let revisions = self.submissions().filter(|_| !self.is_review()).filter_map(|run| run.revision.as_deref());
         let revisions = revisions.chain(self.past_revisions.values().map(String::as_str));
         let mut marks: Vec<Mark> = revisions.map(Mark::Revision).chain([Mark::Owner(&self.owner)]).collect();
+        marks.extend(self.source.as_deref().map(Mark::Source));
         marks.extend(self.labels.iter().map(|label| Mark::Label(label)));
         let kinds = [
             (Mark::Review, self.is_review()),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TaskRecord;
 use super::record::RunRecord;
-use crate::{Artifact, ItemEntry, ItemId, NewItem, Note, Verdict};
+use crate::{Artifact, Imported, ItemEntry, ItemId, NewItem, Note, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,6 +18,7 @@ pub enum Part {
     Item(NewItem),
     ItemEntry(ItemEntry),
     Note(Note),
+    Imported(Imported),
 }
 
 /// Checkpoints and comments have no bound, so they are shelved apart and loaded latest first.
@@ -42,6 +43,7 @@ const ENTRY_BITS: u32 = 32;
 
 impl PartKey {
     pub(super) const BODY: Self = Self { shelf: Shelf::Main as i64, run: 0, number: 0 };
+    pub(super) const IMPORTED: Self = Self { number: 1, ..Self::BODY };
 
     pub(super) fn on(shelf: Shelf, run: u32, number: impl Into<i64>) -> Self {
         Self { shelf: shelf as i64, run: run.into(), number: number.into() }
@@ -132,6 +134,10 @@ impl Parts {
             Some(Part::Body(body)) => body,
             _ => "",
         }
+    }
+
+    pub(super) fn imported(&self) -> Option<&Imported> {
+        if let Some(Part::Imported(imported)) = self.all.get(&PartKey::IMPORTED) { Some(imported) } else { None }
     }
 
     pub(super) fn put(&mut self, key: PartKey, part: Part) {

@@ -106,6 +106,9 @@ stored! {
         /// A follow-up that has never been published: it still holds a reviewer's blind text.
         pub(super) veiled: bool,
 
+        /// Set if it was imported: what a repeated import knows it by.
+        pub(super) source: Option<String>,
+
         pub(super) advisory: Option<Box<AdvisoryRecord>>,
         /// Loaded beside the record, as far as a command or a view needs them.
         #[serde(skip)]

@@ -43,6 +43,7 @@ impl TaskRecord {
             reviews: self.reviews.keys().map(|number| self.linked(number)).collect(),
             waiver: self.waiver.clone(),
             follow_up_of: self.follow_up_of,
+            imported: self.parts.imported().cloned().map(Box::new),
             blind: self.is_blind(),
             outdated: self.is_outdated(),
             round: self.earlier_rounds + 1,
@@ -109,6 +110,7 @@ impl TaskRecord {
             outdated: self.is_outdated(),
             advisory: self.advisory.is_some(),
             waived: self.waiver.is_some(),
+            imported: self.source.is_some(),
             unmet: self.unmet(self.is_open_to(reader), &[]),
             finished_at: self.finished_at,
         }

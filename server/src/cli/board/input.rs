@@ -28,7 +28,7 @@ impl Note {
     }
 }
 
-fn open(path: &Path) -> Result<Box<dyn Read>> {
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
     Ok(match path.to_str() {
         Some("-") => Box::new(std::io::stdin()),
         _ => Box::new(std::fs::File::open(path).with_context(|| format!("can't read {}", path.display()))?),

@@ -9,6 +9,7 @@ mod runs;
 pub mod show;
 mod task_fields;
 mod tasks;
+mod transfer;
 
 use anyhow::{Result, bail};
 use countersign_client::Client;
@@ -35,6 +36,11 @@ pub enum Command {
     Item(items::Command),
     /// Read or follow a board's log
     Events(feed::EventOptions),
+    /// Bring in tasks from Beads or a table, or a scanner's results
+    #[command(subcommand)]
+    Import(transfer::Import),
+    /// Write a board, a review or a report to standard output or a file
+    Export(transfer::ExportArguments),
     /// List and create boards
     #[command(subcommand)]
     Board(boards::Command),
@@ -91,6 +97,8 @@ pub async fn run(command: Command, json: bool) -> Result<bool> {
         Command::Run(command) => runs::run(session, command).await?,
         Command::Item(command) => items::run(session, command).await?,
         Command::Events(options) => feed::events(session, options).await?,
+        Command::Import(command) => transfer::import(session, command).await?,
+        Command::Export(arguments) => transfer::export(session, arguments).await?,
         Command::Board(command) => boards::run(session, command).await?,
         Command::Agent(command) => agents::run(session, command).await?,
         Command::Gateway => session.show(session.client.get::<GatewayStatus>("/gateway", &()).await?, show::gateway),

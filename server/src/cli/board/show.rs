@@ -107,6 +107,7 @@ pub fn task(task: &Task) -> String {
             ("Enforces", listed(&task.independence)),
             ("Confirm", lines(&task.capabilities, |it| format!("{}  {}", it.key, it.description))),
             ("Note", listed(&task.no_agent)),
+            ("Imported", listed(task.imported.as_deref().map(imported))),
             ("Brief", task.body.clone()),
             ("Checks", lines(&numbered, |(index, check)| format!("{index}. {check}"))),
             ("Runs", lines(&task.runs, run)),
@@ -122,6 +123,13 @@ pub fn task(task: &Task) -> String {
             ("Before it can close", lines(&task.unmet, |unmet| unmet.detail.clone())),
         ],
     )
+}
+
+fn imported(it: &Imported) -> String {
+    let link = |link: &ImportedLink| {
+        format!("{}: {} {}", link.kind, link.id, listed(link.task.map(|task| format!("({task})"))))
+    };
+    format!("{} by {}\n{}", it.id, it.by, [lines(&it.links, link), it.facts.clone()].join("\n").trim())
 }
 
 pub fn run_line(run: &Run) -> String {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use countersign_git::{Repository, is_commit_id, short};
+use countersign_git::{Repository, short};
 use countersign_protocol::Verification;
 use countersign_protocol::text::listed;
 
@@ -27,12 +27,8 @@ pub struct Options {
 }
 
 pub async fn run(Options { board, commit, wait }: Options, json: bool) -> Result<bool> {
-    let (client, repository) = (connect()?, Repository::around(&std::env::current_dir()?).await.ok());
-    let revision = match &repository {
-        _ if is_commit_id(&commit) => commit.to_lowercase(),
-        Some(repository) => repository.commit(&commit).await.unwrap_or(commit),
-        None => commit,
-    };
+    let (client, here) = (connect()?, std::env::current_dir()?);
+    let (revision, repository) = (countersign_git::resolve(&here, &commit).await, Repository::around(&here).await.ok());
     let known = match repository.filter(|_| board.board.is_none()) {
         Some(repository) => Project::new(repository, client.clone()).await?.board().await?,
         None => None,

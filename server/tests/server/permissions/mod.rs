@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_protocol::Role;
 use leptos::server_fn::axum::server_fn_paths;
-use reqwest::multipart::Form;
+use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use crate::app::*;
@@ -101,9 +101,14 @@ async fn call(app: &App, stage: &Stage, route: &str, actor: &str, cast: &Cast) -
             request.header("accept", if template.starts_with("/fn/") { "application/json" } else { "text/html" })
         }
         (_, true) => request.header("accept", "application/json, text/event-stream").json(&body),
-        _ if countersign_app::UPLOADS.contains(&template) => request.multipart(
-            form(&body).into_iter().fold(Form::new().percent_encode_noop(), |form, (name, text)| form.text(name, text)),
-        ),
+        _ if countersign_app::UPLOADS.contains(&template) => {
+            let fields = form(&body)
+                .into_iter()
+                .fold(Form::new().percent_encode_noop(), |form, (name, text)| form.text(name, text));
+            // It passes for a text, a Beads issue and a SARIF log.
+            let file = json!({"title": "t", "version": "2.1.0", "runs": [{"results": []}]});
+            request.multipart(fields.part("form[file]", Part::text(file.to_string()).file_name("file.json")))
+        }
         (_, false) => request.form(&form(&body)),
     };
     let operator = &cast["operator"];

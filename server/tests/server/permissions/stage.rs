@@ -77,9 +77,12 @@ impl Stage {
             let page = send(app.request(Method::GET, "/sign-in")).await.text;
             path = page.split('"').find(|part| part.ends_with("/style.css")).unwrap().into();
         }
-        if action == "verification" {
-            path += "?revision=abc";
-        }
+        path += match action {
+            "verification" => "?revision=abc",
+            "export" => "?format=markdown&revision=abc",
+            "import" => "?format=beads",
+            _ => "",
+        };
         for parameter in ["{id}", "{name}", "{secret}"] {
             path = path.replace(parameter, &target);
         }
@@ -114,12 +117,13 @@ impl Stage {
             _ if template.contains("/agents/") || action.contains("_agent") => {
                 app.agent(&self.owner, &unique("agent"), Role::Member).await.caller.name().into()
             }
-            "create_task" | "set_webhook" | "create_analysis" | "edit_board" | "invite" | "try_example" => "PEN".into(),
+            "create_task" | "import_tasks" | "set_webhook" | "create_analysis" | "edit_board" | "invite"
+            | "try_example" => "PEN".into(),
             "publish" | "publish_task" => self.draft.to_string(),
             "close" | "close_task" | "{sha256}" => self.submitted.task.to_string(),
             "next-round" | "next_round" => self.to_recheck.review().to_string(),
             "return" | "return_run" => self.submitted.to_string(),
-            "submit_review" => self.reviewing.to_string(),
+            "submit_review" | "submit_scan" => self.reviewing.to_string(),
             "approve" | "decline" | "rule_on_item" => self.to_approve.id.to_string(),
             _ if template.contains("/runs/") || action.ends_with("_run") || action == "submit_work" => {
                 self.active.to_string()
@@ -157,7 +161,7 @@ impl Stage {
             "agents" => json!({"name": unique("agent"), "harness": "h", "boards": ["PEN"]}),
             "mcp" => json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
             "wakes" => json!({"outcome": "no_change"}),
-            "tasks" => json!({"title": "t"}),
+            "tasks" | "import" => json!({"title": "t"}),
             "batch" => json!({"tasks": [{"title": "t"}]}),
             "submit" => json!({"summary": "s"}),
             "disposition" => json!({"action": "accept", "note": "n"}),
