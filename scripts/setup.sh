@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or fetches what scripts/run and scripts/test need. What is installed comes first. Anything
+# Finds or fetches what the other scripts need. What is installed comes first. Anything
 # fetched goes into the user's cache, and for the rest this prints the one command to run.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/countersign
@@ -79,6 +79,21 @@ need_node() {
   have npm && [ "${major:-0}" -ge 20 ] && return
   from_conda node 'nodejs>=20' || give_up "Node.js 20 or later" "sudo apt-get install nodejs npm" "brew install node"
   PATH=$cache/node/bin:$PATH
+}
+
+# need_python NAME PACKAGE...: installs into $cache/NAME, unless that was done before.
+need_python() {
+  local prefix=$cache/$1 python=python3
+  shift
+  [ "$(cat "$prefix/.complete" 2>/dev/null)" != "$*" ] || return 0
+  if ! python3 -c 'import ensurepip, sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null; then
+    { from_conda python python=3.12 && python=$cache/python/bin/python; } || from_debian python3-venv ||
+      give_up "Python 3.11 to 3.13" "sudo apt-get install python3-venv" "brew install python@3.12"
+  fi
+  echo "Fetching $* into $prefix" >&2
+  "$python" -m venv --clear "$prefix"
+  "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+  echo "$*" >"$prefix/.complete"
 }
 
 find_chromium() {

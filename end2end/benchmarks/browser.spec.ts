@@ -1,4 +1,3 @@
-/* eslint-disable playwright/expect-expect -- a benchmark prints its figures, and never fails on one */
 import { test } from "../support/fixtures.ts";
 
 test("what a browser waits for", async ({ server, operator, token, visitor }) => {

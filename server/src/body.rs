@@ -6,24 +6,58 @@ use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::http::{HeaderMap, header};
 use countersign_protocol::{Code, Problem, limits};
 use futures_util::StreamExt;
+use tokio::time::{Instant, timeout_at};
 
 const SILENCE: Duration = Duration::from_secs(30);
 
-/// Reads all of it.
-pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
+/// For a whole body that is not a file.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub async fn read_body(body: Body, syntax: Syntax) -> Result<Bytes, Problem> {
     let declared_too_large = body.size_hint().lower() > limits::REQUEST_BYTES as u64;
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    let (mut chunks, mut bytes, deadline) = (body.into_data_stream(), Vec::new(), Instant::now() + PATIENCE);
     while !declared_too_large && bytes.len() <= limits::REQUEST_BYTES {
-        match chunks.next().await {
-            Some(chunk) => {
-                bytes.extend_from_slice(&chunk.map_err(|_| Problem::invalid("body", "broke off before its end"))?)
-            }
-            None => return Ok(bytes.into()),
+        match timeout_at(deadline, chunks.next()).await {
+            Ok(Some(Ok(chunk))) => bytes.extend_from_slice(&chunk),
+            Ok(Some(Err(_))) => return Err(Problem::invalid("body", "broke off before its end")),
+            Ok(None) => return check_values(&bytes, syntax).map(|()| bytes.into()),
+            Err(_) => return Err(Problem::invalid("body", "took over a minute to arrive")),
         }
     }
     discard(chunks);
     Err(Code::TooLarge
         .because(format!("A request is limited to {} MiB. Send less at once.", limits::REQUEST_BYTES >> 20)))
+}
+
+/// Parsed, a tiny value takes a hundred times its bytes. So they are counted first.
+fn check_values(body: &[u8], syntax: Syntax) -> Result<(), Problem> {
+    let most = limits::REQUEST_VALUES;
+    if body.len() <= most || syntax.values(body) <= most {
+        return Ok(());
+    }
+    Err(Code::TooLarge.because(format!("A request is limited to {most} fields and list entries. Send less at once.")))
+}
+
+#[derive(Clone, Copy)]
+pub enum Syntax {
+    Json,
+    Form,
+}
+
+impl Syntax {
+    fn values(self, body: &[u8]) -> usize {
+        let (mut bytes, mut in_string, mut values) = (body.iter(), false, 0);
+        while let Some(byte) = bytes.next() {
+            match (self, byte) {
+                (Self::Json, b'"') => in_string = !in_string,
+                (Self::Json, b'\\') => drop(bytes.next()),
+                (Self::Json, b',' | b'[' | b'{') if !in_string => values += 1,
+                (Self::Form, b'&') => values += 1,
+                _ => {}
+            }
+        }
+        values
+    }
 }
 
 /// A form with files, left to stream.
@@ -59,7 +93,7 @@ pub fn streamed(body: Body, limit: u64) -> Result<Body, Problem> {
 }
 
 /// Hanging up on a client that is still sending would lose the answer, so the rest is taken in for a moment.
-fn discard(mut chunks: BodyDataStream) {
+pub fn discard(mut chunks: BodyDataStream) {
     tokio::spawn(tokio::time::timeout(Duration::from_secs(2), async move {
         while let Some(Ok(_)) = chunks.next().await {}
     }));

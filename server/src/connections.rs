@@ -39,6 +39,7 @@ pub async fn serve(mut listener: TcpListener, router: Router, open: Open, stoppi
         let connection = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
         let (open, stopping) = (open.clone(), stopping.clone());
         open.send_modify(|open| *open += 1);
+        metrics::gauge!("countersign_connections").increment(1);
         connections.spawn(async move {
             let mut connection = std::pin::pin!(connection);
             if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
@@ -46,6 +47,7 @@ pub async fn serve(mut listener: TcpListener, router: Router, open: Open, stoppi
                 let _ = connection.await;
             }
             open.send_modify(|open| *open -= 1);
+            metrics::gauge!("countersign_connections").decrement(1);
             drop(place);
         });
     }

@@ -1,6 +1,7 @@
 //! The `countersign` binary. Everything here translates to and from `Board`; no rule lives here.
 #![recursion_limit = "256"]
 
+mod admission;
 mod api;
 mod body;
 pub mod cli;
@@ -8,6 +9,7 @@ mod connections;
 mod export;
 mod guard;
 mod mcp;
+mod observe;
 mod problem;
 mod server;
 mod stream;

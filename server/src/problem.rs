@@ -41,7 +41,7 @@ pub fn document(mut problem: Problem, origin: &str) -> Response {
     let status = StatusCode::from_u16(problem.code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let hint = match problem.code {
         Code::Unauthenticated => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
-        Code::RateLimited | Code::Unavailable => Some([(header::RETRY_AFTER, "1")]),
+        code if code.may_pass() => Some([(header::RETRY_AFTER, "1")]),
         _ => None,
     };
     let title = status.canonical_reason().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use countersign_board::Board;
 use countersign_gateway::{Gateway, Setup};
 use countersign_store::{Location, Store};
@@ -57,7 +57,8 @@ impl Server {
         let router = api::router(board.clone(), gateway.clone(), &url)
             .merge(mcp::router(board.clone(), gateway.clone()))
             .merge(web::router(board.clone(), gateway.clone(), &url, local_url.clone()))
-            .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard));
+            .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard))
+            .layer(from_fn(crate::observe::observe));
 
         let stopping = CancellationToken::new();
         tokio::spawn(stopping.clone().run_until_cancelled_owned(crate::webhooks::deliver(board.clone(), url.clone())));

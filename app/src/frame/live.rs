@@ -67,7 +67,7 @@ pub(super) fn keep_current<T: Page, Fetching: Future<Output = Loading<T>> + 'sta
                     Err(Failure(problem)) if problem.code == Code::Unauthenticated => {
                         _ = page.connection.try_set(Connection::SignedOut)
                     }
-                    Err(Failure(problem)) if problem.code == Code::Unavailable => {
+                    Err(Failure(problem)) if problem.code.may_pass() => {
                         page.refresh();
                         pause = RETRY;
                     }

@@ -44,7 +44,7 @@ impl Post {
         Acting: Future<Output = Result<Done, Problem>>,
     {
         Posted::handle(form, |posted| async move {
-            let Visit { caller, .. } = Visit::begin(&posted.exchange).await?;
+            let Visit { caller, .. } = Visit::begin(&posted.exchange)?;
             let post = || Self { caller: caller.clone(), posted: posted.clone() };
             let typed = Fields::clone(&posted.fields);
             // Without the WASM, buttons such as "Add an item" come here, and only change the draft.
@@ -76,7 +76,7 @@ impl Post {
         let mut form = Fields::new();
         let parse: Parser<_> = |name, file| countersign_exchange::attachment(name, file);
         // A stranger's files are not worth reading.
-        let files = match Visit::begin(&Exchange::current()).await {
+        let files = match Visit::begin(&Exchange::current()) {
             Ok(_) => upload::read(data, &mut form, limits::ARTIFACTS, parse).await,
             Err(signed_out) => Err(signed_out),
         };
@@ -94,7 +94,7 @@ impl Post {
     {
         let (mut form, exchange) = (Fields::new(), Exchange::current());
         let read = async {
-            let turn = Visit::begin(&exchange).await?.board.turn_to_import().await?;
+            let turn = Visit::begin(&exchange)?.board.turn_to_import().await?;
             let file = upload::read(data, &mut form, 1, parse)
                 .await
                 .and_then(|mut files| files.pop().ok_or_else(|| Problem::invalid("file", "must be chosen first")));

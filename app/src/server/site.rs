@@ -38,7 +38,7 @@ impl Site {
     }
 
     /// The person whose browser sent these headers.
-    pub async fn caller(&self, headers: &HeaderMap) -> Result<Caller, Problem> {
+    pub async fn authenticate(&self, headers: &HeaderMap) -> Result<Caller, Problem> {
         let session = self
             .cookie(headers, SESSION)
             .ok_or_else(|| Code::Unauthenticated.because("You are signed out. Sign in again."))?;
@@ -67,12 +67,16 @@ impl Site {
 pub struct Exchange {
     pub site: Site,
     pub headers: HeaderMap,
+    /// From [`Site::authenticate`], which the server calls once for each request.
+    pub(super) caller: Result<Caller, Problem>,
     response: ResponseOptions,
 }
 
 impl Exchange {
     pub fn current() -> Self {
-        Self { site: expect_context(), headers: expect_context::<Parts>().headers, response: expect_context() }
+        let Parts { headers, mut extensions, .. } = expect_context();
+        let caller = extensions.remove().expect("the server has looked for a session");
+        Self { site: expect_context(), headers, caller, response: expect_context() }
     }
 
     /// Whether the browser is navigating, as opposed to the WASM fetching.
@@ -85,6 +89,9 @@ impl Exchange {
 
     pub fn fail(&self, problem: Problem) -> Failure {
         self.response.set_status(StatusCode::from_u16(problem.code.status()).unwrap_or(StatusCode::BAD_REQUEST));
+        if problem.code.may_pass() {
+            self.response.insert_header(header::RETRY_AFTER, HeaderValue::from(1));
+        }
         Failure(problem)
     }
 

@@ -36,7 +36,7 @@ impl Visit {
         Reading: Future<Output = Result<T, Problem>>,
     {
         let exchange = Exchange::current();
-        let answer = async { read(Self::begin(&exchange).await?).await };
+        let answer = async { read(Self::begin(&exchange)?).await };
         answer.await.map_err(|problem| exchange.fail(problem))
     }
 
@@ -86,7 +86,7 @@ impl Visit {
         loaded.await.map_err(|problem| exchange.fail(problem))
     }
 
-    pub(super) async fn begin(exchange: &Exchange) -> Result<Self, Problem> {
-        Ok(Self { board: exchange.site.board.clone(), caller: exchange.site.caller(&exchange.headers).await? })
+    pub(super) fn begin(exchange: &Exchange) -> Result<Self, Problem> {
+        Ok(Self { board: exchange.site.board.clone(), caller: exchange.caller.clone()? })
     }
 }

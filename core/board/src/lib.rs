@@ -5,12 +5,14 @@
 //! ```
 //!
 //! `accounts`, `boards`, `tasks`, `transfer` and `drafts` hold the public methods of [`Board`]. `storage` holds the
-//! SQL for tasks and the write path, and `live` wakes whoever waits.
+//! SQL for tasks and the write path, `live` wakes whoever waits, and `shares` decides whose request runs next.
 
 mod accounts;
 mod boards;
 mod drafts;
+mod examination;
 mod live;
+mod shares;
 mod storage;
 mod tasks;
 mod transfer;
@@ -27,6 +29,8 @@ use tokio_util::sync::CancellationToken;
 
 pub use accounts::{Caller, OperatorAccess, SESSION_DAYS};
 pub use drafts::Draft;
+pub use examination::examine;
+pub use shares::{Load, Turn};
 pub use transfer::{Entry, Tally, Transfer, back_up, restore};
 pub use webhooks::Delivery;
 
@@ -36,6 +40,8 @@ pub struct Board {
     writer: Arc<Writer<storage::Group>>,
     hub: Arc<live::Hub>,
     lookup: accounts::Lookup,
+    shares: Arc<shares::Shares>,
+    guesses: Arc<accounts::Guesses>,
     /// The agents that have called since `save_sightings`.
     seen: Arc<Mutex<BTreeSet<String>>>,
     transfers: Arc<transfer::Transfers>,
@@ -54,6 +60,8 @@ impl Board {
             writer,
             hub,
             lookup,
+            shares: Arc::default(),
+            guesses: Arc::default(),
             seen: Arc::default(),
             transfers: Arc::default(),
             stopping: CancellationToken::new(),
@@ -91,7 +99,7 @@ impl From<Stop> for Problem {
             Stop::Refused(problem) => problem,
             Stop::Failed(error) => {
                 tracing::error!(%error, "a read failed");
-                unavailable()
+                if error.is_disk_full() { disk_full() } else { unavailable() }
             }
         }
     }
@@ -99,6 +107,10 @@ impl From<Stop> for Problem {
 
 fn unavailable() -> Problem {
     Code::Unavailable.because("The database did not answer. Try again shortly; the server's log has the cause.")
+}
+
+fn disk_full() -> Problem {
+    Code::Unavailable.because("The database's disk is full. Tell an operator; it works again once there is room.")
 }
 
 /// Runs a read, turning a storage failure into `unavailable`.

@@ -256,9 +256,8 @@ impl Error {
         }
     }
 
-    /// Whether the same request may well succeed in a moment.
     pub fn may_pass(&self) -> bool {
-        matches!(self.code(), Code::Unavailable | Code::RateLimited)
+        self.code().may_pass()
     }
 }
 

@@ -89,7 +89,7 @@ impl<R: Read> TableReader<R> {
         if sample.contains(&0) {
             return Err(TableError::Encoding);
         }
-        // The delimiter is the one that splits the most rows alike. A comma wins a tie.
+        // The delimiter is the one that splits the largest share of rows alike. A comma wins a tie.
         let shapes = DELIMITERS.into_iter().rev().map(|delimiter| (delimiter, commonest_width(&sample, delimiter)));
         let (delimiter, (_, width)) = shapes.max_by_key(|(_, shape)| *shape).unwrap_or_default();
 
@@ -141,16 +141,18 @@ impl<R: Read> TableReader<R> {
     }
 }
 
-/// How many rows have the commonest width, and that width. Zeros if the delimiter splits under half of them.
+/// How many rows in a thousand have the commonest width, and that width. Zeros if the delimiter splits under half.
+/// A count would favour a wrong delimiter, which takes each line of a quoted cell for a row.
 fn commonest_width(sample: &[u8], delimiter: u8) -> (usize, usize) {
     let mut rows_by_width = BTreeMap::<usize, usize>::new();
     for record in csv_reader(sample, delimiter).byte_records().map_while(Result::ok).take(1000) {
         *rows_by_width.entry(record.len()).or_default() += 1;
     }
+    let all: usize = rows_by_width.values().sum();
     let unsplit = rows_by_width.remove(&1).unwrap_or_default();
     let commonest = rows_by_width.into_iter().map(|(width, rows)| (rows, width)).max().unwrap_or_default();
     // A few lines of title may be all that is unsplit, even in a short table.
-    if commonest.0 * 2 >= unsplit.saturating_sub(2) { commonest } else { (0, 0) }
+    if commonest.0 * 2 >= unsplit.saturating_sub(2) { (commonest.0 * 1000 / all.max(1), commonest.1) } else { (0, 0) }
 }
 
 #[cfg(test)]
@@ -176,6 +178,7 @@ mod tests {
             assert_eq!(read(bytes).unwrap(), ["species/mass/note", "Adélie/3,5/a;b", "Gentoo/4,5/"]);
         }
         assert_eq!(read(b"mass\n1\n2\n").unwrap(), ["mass", "1", "2"]);
+        assert_eq!(read(b"n,text\n1,\"a|b\nc|d\ne|f\"\n").unwrap(), ["n/text", "1/a|b\nc|d\ne|f"]);
         assert_eq!(read(b",a,b\n1,2,3\n").unwrap(), ["/a/b", "1/2/3"]);
     }
 

@@ -1,6 +1,8 @@
 //! Every size limit. Past one, a request gets `too_large`, naming it.
 
 pub const REQUEST_BYTES: usize = 8 << 20;
+/// Fields and list entries in one body, at any depth.
+pub const REQUEST_VALUES: usize = 100_000;
 /// A streamed table or import.
 pub const STREAM_BYTES: u64 = 100_000_000;
 pub const TEXT_BYTES: usize = 256 << 10;
@@ -27,3 +29,8 @@ pub const TAGS: usize = 100;
 pub const SLOTS: i64 = 64;
 pub const LEASE_SECONDS: i64 = 30 * 86_400;
 pub const WAIT_SECONDS: i64 = 50;
+
+/// For each actor, on each server. Past these, the answer is `rate_limited`.
+pub const REQUESTS_AT_ONCE: usize = 512;
+pub const WAITS_AT_ONCE: usize = 2_048;
+pub const PASSWORDS_A_MINUTE: u32 = 10;

@@ -48,13 +48,18 @@ impl Code {
         }
     }
 
+    /// Whether the same request may well succeed in a moment.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::RateLimited | Self::Unavailable)
+    }
+
     pub fn because(self, detail: impl Into<String>) -> Problem {
         Problem { code: self, detail: detail.into(), errors: vec![], unmet: vec![], cycle: vec![], page: None }
     }
 }
 
 answers! {
-    /// Why a request was refused. It changed nothing.
+    /// Why a request was refused. Unless the code is `unavailable`, it changed nothing.
     pub struct Problem {
         pub code: Code,
         /// What went wrong, and what to do next.

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use sqlx::{AssertSqlSafe, PgPool, Postgres, Sqlite, SqlitePool, Transaction};
+use tokio::time::timeout;
 
 use crate::dialect::Dialect;
 use crate::{Error, Row, Value};
@@ -81,13 +83,21 @@ impl Db {
     }
 
     async fn run(&mut self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>, Error> {
-        let mut rows = Vec::new();
-        self.stream(sql, values, |row| {
+        let (mut rows, patience) = (Vec::new(), self.patience());
+        let reading = self.stream(sql, values, |row| {
             rows.push(row);
             Ok(())
-        })
-        .await?;
+        });
+        timeout(patience, reading).await.map_err(|_| Error::Silent)??;
         Ok(rows)
+    }
+
+    /// A connection can die without a word. A transaction may be waiting for another server's import.
+    fn patience(&self) -> Duration {
+        Duration::from_secs(match self.connection {
+            Connection::SqlitePool(_) | Connection::PostgresPool(_) => 20,
+            Connection::Sqlite(_) | Connection::Postgres(_) => 120,
+        })
     }
 
     async fn stream(
@@ -133,9 +143,12 @@ impl Db {
     }
 
     pub async fn commit(self) -> Result<(), Error> {
+        let patience = self.patience();
         match self.connection {
             Connection::Sqlite(transaction) => transaction.commit().await?,
-            Connection::Postgres(transaction) => transaction.commit().await?,
+            Connection::Postgres(transaction) => {
+                timeout(patience, transaction.commit()).await.map_err(|_| Error::Silent)??
+            }
             Connection::SqlitePool(_) | Connection::PostgresPool(_) => {}
         }
         Ok(())

@@ -39,4 +39,14 @@ pub enum Error {
     File(#[from] std::io::Error),
     #[error("a command panicked")]
     Panic,
+    #[error("the database did not answer in time")]
+    Silent,
+}
+
+impl Error {
+    pub fn is_disk_full(&self) -> bool {
+        // SQLite's FULL and IOERR_SHMSIZE, and PostgreSQL's disk_full.
+        let is_full = |code: &str| matches!(code, "13" | "4874" | "53100");
+        matches!(self, Self::Database(sqlx::Error::Database(error)) if error.code().is_some_and(|code| is_full(&code)))
+    }
 }

@@ -118,6 +118,13 @@ impl Store {
         self.statements.load(Ordering::Relaxed)
     }
 
+    /// What SQLite's own check of its file finds. PostgreSQL has no such command.
+    pub async fn damage(&self) -> Result<Option<String>, Error> {
+        let Pools::Sqlite { readers, .. } = &self.pools else { return Ok(None) };
+        let found: String = sqlx::query_scalar("PRAGMA quick_check(1)").fetch_one(readers).await?;
+        Ok((found != "ok").then_some(found))
+    }
+
     pub async fn close(&self) {
         match &self.pools {
             Pools::Sqlite { readers, writer } => {
@@ -186,7 +193,16 @@ async fn connect_sqlite(directory: &Path) -> Result<Pools, Error> {
         .row_buffer_size(1024);
     let pool =
         |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false).acquire_timeout(PATIENCE);
-    let writer = pool(1).connect_with(options.clone()).await?;
+    // On a full disk SQLite rolls back by itself, and sqlx would go on thinking that the transaction is open.
+    let writer = pool(1).after_release(|connection, _| {
+        Box::pin(async {
+            if connection.is_in_transaction() {
+                connection.ping().await?;
+            }
+            Ok(!connection.is_in_transaction())
+        })
+    });
+    let writer = writer.connect_with(options.clone()).await?;
     Ok(Pools::Sqlite { readers: pool(6).connect_with(options).await?, writer })
 }
 

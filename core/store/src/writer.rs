@@ -30,8 +30,11 @@ pub trait Job<G>: Send {
     /// returns `Ok`: an error undoes the group. It may run again after that.
     fn run<'a>(&'a mut self, group: &'a mut G) -> BoxFuture<'a, Result<(), Error>>;
 
-    /// Gives the answer of the last run. A job that is dropped instead has failed.
+    /// Gives the answer of the last run.
     fn committed(self: Box<Self>);
+
+    /// If it was the commit that failed, the job may still have been saved.
+    fn failed(self: Box<Self>, _error: &Error) {}
 }
 
 type Queue<G> = mpsc::Sender<Box<dyn Job<G>>>;
@@ -67,7 +70,7 @@ impl<G: Group> Writer<G> {
             let mut lanes = self.lanes.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
             lanes.entry(lane.into()).or_insert_with(|| self.committer.clone().spawn_lane()).clone()
         };
-        // If the lane is gone the job is dropped, which is how its caller hears of any failure.
+        // If the lane is gone the job is dropped, which its caller hears of.
         let _ = queue.send(job).await;
     }
 }
@@ -82,11 +85,13 @@ impl Committer {
                 while let Some(mut batch) = batches.pop() {
                     match self.commit(&mut batch).await {
                         Ok(()) => batch.into_iter().for_each(Job::committed),
-                        Err(Failure::RolledBack(_)) if batch.len() > 1 => {
+                        Err(Failure::RolledBack(error)) if batch.len() > 1 && !error.is_disk_full() => {
                             batches.extend(batch.into_iter().rev().map(|job| vec![job]))
                         }
                         Err(Failure::RolledBack(error) | Failure::Final(error)) => {
-                            tracing::error!(%error, "a write failed")
+                            tracing::error!(%error, "a write failed");
+                            metrics::counter!("countersign_failed_writes_total").increment(batch.len() as u64);
+                            batch.into_iter().for_each(|job| job.failed(&error));
                         }
                     }
                 }
@@ -96,6 +101,7 @@ impl Committer {
     }
 
     async fn commit<G: Group>(&self, jobs: &mut [Box<dyn Job<G>>]) -> Result<(), Failure> {
+        let (began, count) = (std::time::Instant::now(), jobs.len());
         let mut group = G::begin(self.store.begin().await.map_err(Failure::Final)?);
         let work = async {
             jobs.iter().for_each(|job| job.announce(&mut group));
@@ -111,6 +117,8 @@ impl Committer {
         let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or(Err(Error::Panic));
         let (db, topics) = outcome.map_err(Failure::RolledBack)?;
         db.commit().await.map_err(Failure::Final)?;
+        metrics::histogram!("countersign_transaction_seconds").record(began.elapsed());
+        metrics::counter!("countersign_writes_total").increment(count as u64);
         topics.iter().for_each(|topic| (self.wake)(topic));
         Ok(())
     }

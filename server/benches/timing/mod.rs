@@ -1,3 +1,6 @@
+// Each benchmark uses some of it.
+#![allow(dead_code)]
+
 use std::time::{Duration, Instant};
 
 pub fn heading(title: &str) {
@@ -16,8 +19,13 @@ pub async fn time<T, E>(name: &str, samples: usize, call: impl AsyncFn(usize) ->
     Ok(answers)
 }
 
-pub fn report(name: &str, mut times: Vec<Duration>) {
+/// In milliseconds.
+pub fn percentile(times: &mut [Duration], percent: usize) -> f64 {
     times.sort();
-    let milliseconds = |percent: usize| times[times.len() * percent / 100].as_secs_f64() * 1000.0;
-    println!("{name:<40}{:>7.2} ms{:>7.2} ms", milliseconds(50), milliseconds(99));
+    times[times.len() * percent / 100].as_secs_f64() * 1000.0
+}
+
+pub fn report(name: &str, mut times: Vec<Duration>) {
+    let tail = if times.len() > 1 { format!("{:>7.2} ms", percentile(&mut times, 99)) } else { String::new() };
+    println!("{name:<40}{:>7.2} ms{tail}", percentile(&mut times, 50));
 }

@@ -9,7 +9,6 @@ use countersign_board::Caller;
 use countersign_protocol::{Code, Problem, Validate};
 use serde::de::DeserializeOwned;
 
-use crate::body::read_body;
 use crate::problem::Refusal;
 
 /// The first parameter of the path. One that can't be an id names nothing.
@@ -54,8 +53,8 @@ impl<T: DeserializeOwned + Validate, S: Send + Sync> FromRequest<S> for Write<T>
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
         let (mut parts, body) = request.into_parts();
-        let mut caller: Caller = parts.extensions.remove().expect("the API's layer has authenticated the caller");
-        let body = read_body(body).await?;
+        let mut caller: Caller = parts.extensions.remove().expect("admission has authenticated the caller");
+        let body = axum::body::to_bytes(body, usize::MAX).await.expect("admission has read the body");
         if let Some(key) = parts.headers.get("idempotency-key") {
             let request = [format!("{} {} ", parts.method, parts.uri.path()).as_bytes(), &body].concat();
             caller = caller.repeatable(&String::from_utf8_lossy(key.as_bytes()), &request)?;

@@ -25,10 +25,7 @@ mod runs;
 mod tasks;
 mod transfer;
 
-use axum::extract::{Request, State};
-use axum::http::header;
-use axum::middleware::{Next, from_fn_with_state};
-use axum::response::Response;
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::{Json, Router};
 use countersign_board::Board;
@@ -81,25 +78,8 @@ pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str) -> Router
         .route("/api/v1/openapi.json", get(async || Json(openapi())))
         .route("/api/{*rest}", axum::routing::any(no_route))
         .method_not_allowed_fallback(wrong_method)
-        .layer(from_fn_with_state(board.clone(), authenticate))
+        .layer(from_fn_with_state(board.clone(), crate::admission::by_token))
         .layer(axum::Extension(gateway))
         .layer(axum::Extension(PublicUrl(public_url.into())))
         .with_state(board)
-}
-
-/// The API takes bearer tokens and never cookies, so nothing done through it is done in person.
-pub(crate) async fn authenticate(
-    State(board): State<Board>,
-    mut request: Request,
-    next: Next,
-) -> Result<Response, Refusal> {
-    let credentials =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let (_, token) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {
-        Code::Unauthenticated
-            .because("Send the header `Authorization: Bearer TOKEN`. Tokens are made in Settings and Fleet.")
-    })?;
-    let caller = board.authenticate_token(token.trim()).await?;
-    request.extensions_mut().insert(caller);
-    Ok(next.run(request).await)
 }

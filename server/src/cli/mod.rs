@@ -6,6 +6,7 @@ mod board;
 mod branch;
 mod connection;
 mod demo;
+mod doctor;
 mod evaluate;
 mod exit;
 mod fleet;
@@ -28,7 +29,7 @@ use tracing_subscriber::EnvFilter;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Print JSON, as the API gives it
+    /// Print JSON, as the API gives it, and log in JSON
     #[arg(long, global = true, env = "COUNTERSIGN_JSON")]
     json: bool,
 }
@@ -62,6 +63,8 @@ enum Command {
     Backup(backup::Options),
     /// Fill a new database, of either kind, from a backup
     Restore(backup::Options),
+    /// Check an installation, on its own machine, and say what to fix
+    Doctor(doctor::Options),
     /// Manage an installation, on its own machine
     #[command(subcommand)]
     Admin(admin::Command),
@@ -73,7 +76,12 @@ pub async fn run() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let filter =
         EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("warn,sqlx=error,rmcp=error"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false).init();
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false);
+    if json {
+        log.json().flatten_event(true).with_span_list(false).init();
+    } else {
+        log.init();
+    }
     let on_error = match command {
         Command::Serve(_) | Command::Demo(_) | Command::Admin(_) | Command::Backup(_) | Command::Restore(_) => {
             |_: &_| 1
@@ -101,6 +109,7 @@ async fn execute(command: Command, json: bool) -> Result<bool> {
         Command::Verify(options) => return branch::verify::run(options, json).await,
         Command::Evaluate(options) => return evaluate::run(options).await,
         Command::Qualification(command) => return qualification::run(command, json),
+        Command::Doctor(options) => return doctor::run(options, json).await,
         Command::Serve(options) => serve::run(options).await?,
         Command::Demo(options) => demo::run(options).await?,
         Command::Login(options) => connection::login(options).await?,

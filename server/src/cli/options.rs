@@ -47,7 +47,7 @@ pub fn default_data_directory() -> Result<PathBuf> {
     Ok(shared.context("there is no home directory to keep the data in; name one with --data")?.join("countersign"))
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.to_socket_addrs()
         .ok()
         .and_then(|mut found| found.next())

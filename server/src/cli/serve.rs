@@ -19,14 +19,21 @@ pub struct Options {
     /// The TOML file that names the model for advisory reviews
     #[arg(long, env = "COUNTERSIGN_GATEWAY", value_name = "FILE")]
     gateway: Option<PathBuf>,
+    /// Serve Prometheus metrics at /metrics on this address, without sign-in
+    #[arg(long, env = "COUNTERSIGN_METRICS", value_name = "ADDRESS", value_parser = super::options::address)]
+    metrics: Option<std::net::SocketAddr>,
     /// Stop after this long without a connection
     #[arg(long, value_name = "SECONDS")]
     stop_when_unused: Option<u32>,
 }
 
-pub async fn run(Options { server: options, gateway, stop_when_unused }: Options) -> Result<()> {
+pub async fn run(Options { server: options, gateway, metrics, stop_when_unused }: Options) -> Result<()> {
     let interrupted = super::interruption()?;
     let storage = options.storage.location()?;
+    let metrics = match metrics {
+        Some(address) => format!("Its metrics are at {}\n", crate::observe::serve_metrics(address).await?),
+        None => String::new(),
+    };
     let server =
         Server::start(&storage, options.listen, options.public_url.as_ref(), Setup::from_environment(gateway)).await?;
     let _announced = match &storage {
@@ -34,7 +41,7 @@ pub async fn run(Options { server: options, gateway, stop_when_unused }: Options
         Location::Postgres(_) => None,
     };
     // Printed in one piece, so that a script may stop reading after the first line.
-    let mut greeting = format!("Countersign is running at {}, on {storage}.\n", server.url);
+    let mut greeting = format!("Countersign is running at {}, on {storage}.\n{metrics}", server.url);
     if !crate::web::BUNDLED {
         greeting += "This build has no browser bundle, so pages work as plain forms, without live updates. scripts/run builds one.\n";
     }

@@ -42,7 +42,7 @@ pub(crate) fn router(board: Board, gateway: Gateway) -> Router {
     let service =
         StreamableHttpService::new(move || Ok(endpoint.clone()), Arc::new(NeverSessionManager::default()), config);
     // Only a bearer token gets in, so nothing here is ever done in person.
-    Router::new().route_service(PATH, service).route_layer(from_fn_with_state(board, crate::api::authenticate))
+    Router::new().route_service(PATH, service).route_layer(from_fn_with_state(board, crate::admission::by_token))
 }
 
 fn introduction() -> ServerConfig {

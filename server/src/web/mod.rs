@@ -3,21 +3,21 @@
 mod assets;
 mod example;
 
-use axum::Router;
-use axum::body::Body;
 use axum::extract::{Path, Request, State};
 use axum::http::HeaderMap;
+use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use axum::{Extension, Router};
 use countersign_app::{Assets, Site, UPLOADS, shell};
-use countersign_board::Board;
+use countersign_board::{Board, Caller};
 use countersign_gateway::Gateway;
 use countersign_protocol::{BoardKey, ExportOptions, Following, Problem, TaskId};
 use leptos::prelude::provide_context;
 use leptos::server_fn::axum::server_fn_paths;
 
 use crate::api::{Id, Query};
-use crate::body::{read_body, upload};
+use crate::body::upload;
 use crate::export;
 use crate::problem::Refusal;
 
@@ -46,22 +46,23 @@ pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str, local_url
         move || shell(assets.clone()),
     );
 
-    let handlers = [
-        get(async || "ok\n"),
-        get(ready),
-        get(assets::serve),
-        get(live),
-        get(artifact),
-        get(export_board),
-        get(export_task),
-        get(backup),
-    ];
-    let router = PLAIN_ROUTES
+    let [health, readiness, asset, for_people @ ..] = PLAIN_ROUTES;
+    let handlers = [get(live), get(artifact), get(export_board), get(export_task), get(backup)];
+    for_people
         .into_iter()
         .zip(handlers)
-        .fold(Router::new(), |router, (path, handler)| router.route(path, handler));
-    router.route("/fn/{name}", get(server_function).post(server_function)).fallback(get(pages)).with_state(site)
+        .fold(Router::new(), |router, (path, handler)| router.route(path, handler))
+        .route("/fn/{name}", get(server_function).post(server_function))
+        .fallback(get(pages))
+        .layer(from_fn_with_state(site.clone(), crate::admission::by_session))
+        .route(health, get(async || "ok\n"))
+        .route(readiness, get(ready))
+        .route(asset, get(assets::serve))
+        .with_state(site)
 }
+
+/// The person, or why there is none.
+type Session = Extension<Result<Caller, Problem>>;
 
 async fn ready(State(site): State<Site>) -> Result<&'static str, Refusal> {
     site.board.now().await?;
@@ -74,11 +75,7 @@ async fn server_function(State(site): State<Site>, request: Request) -> Result<R
         return Err(Problem::not_found("such form; reload the page").into());
     }
     let (parts, body) = request.into_parts();
-    let body = if UPLOADS.contains(&parts.uri.path()) {
-        upload(&parts.headers, body)?
-    } else {
-        Body::from(read_body(body).await?)
-    };
+    let body = if UPLOADS.contains(&parts.uri.path()) { upload(&parts.headers, body)? } else { body };
     let request = Request::from_parts(parts, body);
     Ok(leptos_axum::handle_server_fns_with_context(move || provide_context(site.clone()), request)
         .await
@@ -89,9 +86,10 @@ async fn live(
     State(site): State<Site>,
     Id(key): Id<BoardKey>,
     Query(query): Query<Following>,
+    Extension(caller): Session,
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
-    let caller = site.caller(&headers).await?;
+    let caller = caller?;
     crate::stream::follow(
         &site.board,
         &caller,
@@ -108,29 +106,29 @@ async fn artifact(
     State(site): State<Site>,
     Id(id): Id<TaskId>,
     Path((_, sha256)): Path<(String, String)>,
-    headers: HeaderMap,
+    Extension(caller): Session,
 ) -> Result<String, Refusal> {
-    Ok(site.board.artifact(&site.caller(&headers).await?, id, &sha256).await?)
+    Ok(site.board.artifact(&caller?, id, &sha256).await?)
 }
 
 async fn export_board(
     State(site): State<Site>,
     Id(key): Id<BoardKey>,
     Query(options): Query<ExportOptions>,
-    headers: HeaderMap,
+    Extension(caller): Session,
 ) -> Result<Response, Refusal> {
-    Ok(export::of_board(&site.board, &site.caller(&headers).await?, key, options).await?)
+    Ok(export::of_board(&site.board, &caller?, key, options).await?)
 }
 
 async fn export_task(
     State(site): State<Site>,
     Id(id): Id<TaskId>,
     Query(options): Query<ExportOptions>,
-    headers: HeaderMap,
+    Extension(caller): Session,
 ) -> Result<Response, Refusal> {
-    Ok(export::of_task(&site.board, &site.caller(&headers).await?, id, options, &site.public_url).await?)
+    Ok(export::of_task(&site.board, &caller?, id, options, &site.public_url).await?)
 }
 
-async fn backup(State(site): State<Site>, headers: HeaderMap) -> Result<Response, Refusal> {
-    Ok(export::backup(&site.board, &site.caller(&headers).await?).await?)
+async fn backup(State(site): State<Site>, Extension(caller): Session) -> Result<Response, Refusal> {
+    Ok(export::backup(&site.board, &caller?).await?)
 }

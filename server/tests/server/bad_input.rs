@@ -39,7 +39,7 @@ const PUBLISH: &str = "POST /boards/PEN/tasks";
 
 #[tokio::test]
 async fn malformed_and_unknown_input_is_invalid() {
-    let deep = format!(r#"{{"labels": {}}}"#, "[".repeat(100_000));
+    let deep = format!(r#"{{"labels": {}}}"#, "[".repeat(10_000));
     let cases = vec![
         (PUBLISH, r#"{"title": "t""#.into(), "is not JSON"),
         (PUBLISH, r#"{"title": "t"} x"#.into(), "is not JSON"),

@@ -6,6 +6,7 @@ use countersign_protocol::{BoardKey, Code, Faults, Problem, Profile, Role, limit
 
 use super::credentials::Kind;
 use super::{Account, SETTINGS_PAGE};
+use crate::shares::TurnOfCaller;
 use crate::storage::Replay;
 
 /// Someone whose token or session has been checked. Only authentication makes one.
@@ -14,6 +15,7 @@ pub struct Caller {
     pub(super) account: Arc<Account>,
     pub(super) credential: (Kind, String),
     pub(super) replay: Option<Replay>,
+    pub(crate) turn: TurnOfCaller,
 }
 
 impl Caller {
@@ -51,7 +53,7 @@ impl Caller {
         self.account.on(board, self.is_in_person()).ok_or_else(|| Problem::not_found(format_args!("board {board}")))
     }
 
-    pub(super) fn is_in_person(&self) -> bool {
+    pub(crate) fn is_in_person(&self) -> bool {
         self.credential.0 == Kind::Session
     }
 

@@ -92,7 +92,7 @@ impl Board {
                 _ => "This token is unknown or was revoked. Get a new one from the person who runs you, or from Settings.",
             })
         })?;
-        Ok(Caller { account, credential, replay: None })
+        Ok(Caller { account, credential, replay: None, turn: Default::default() })
     }
 
     /// In person, so that a stolen token can't mint another that outlives its revocation.

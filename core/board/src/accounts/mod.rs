@@ -5,6 +5,7 @@ mod activity;
 mod agents;
 mod caller;
 mod credentials;
+mod guesses;
 mod invitations;
 mod links;
 mod lookup;
@@ -15,6 +16,7 @@ mod sessions;
 
 pub(crate) use account::{Account, agents_on, directory};
 pub use caller::Caller;
+pub(crate) use guesses::Guesses;
 pub(crate) use lookup::Lookup;
 pub use machine::OperatorAccess;
 pub use sessions::SESSION_DAYS;

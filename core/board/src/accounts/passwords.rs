@@ -3,15 +3,23 @@
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use countersign_protocol::{Problem, name_key};
+use countersign_protocol::{Code, Problem, name_key};
 use countersign_store::{Db, Error, values};
 use secrecy::{ExposeSecret, SecretString};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::unavailable;
 
 /// Each hash takes 19 MB, so a crowd at the sign-in page has to queue.
 static HASHING: Semaphore = Semaphore::const_new(1);
+
+static QUEUE: Semaphore = Semaphore::const_new(32);
+
+pub fn place_in_queue() -> Result<SemaphorePermit<'static>, Problem> {
+    QUEUE
+        .try_acquire()
+        .map_err(|_| Code::RateLimited.because("Too many are signing in at once. Try again in a moment."))
+}
 
 async fn with_argon2<T: Send + 'static>(work: impl FnOnce(Argon2) -> T + Send + 'static) -> Result<T, Problem> {
     let turn = HASHING.acquire().await;

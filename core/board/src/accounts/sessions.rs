@@ -78,7 +78,12 @@ impl Board {
             }
         });
         let stored = stored.await?;
+        let _place = passwords::place_in_queue()?;
+        self.guesses.count(name)?;
         let fits = passwords::verify(password, stored.clone()).await?;
+        if fits {
+            self.guesses.forget(name);
+        }
         Ok(stored.filter(|_| fits))
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use countersign_protocol::{BoardKey, Event, Following, List, Problem, Validate, limits};
 use countersign_store::{Db, Error, values};
 use futures_util::{Stream, StreamExt};
-use tokio::sync::{broadcast, watch};
+use tokio::sync::{OwnedSemaphorePermit, broadcast, watch};
 use tokio::time::Instant;
 
 use super::feed::Feed;
@@ -60,6 +60,7 @@ impl Board {
             behind: true,
             live: feed.events.subscribe(),
             _feed: feed,
+            _waiting: self.step_aside(caller)?,
             access: self.hub.access.subscribe(),
             // At once, as access may have changed before the line above.
             access_check: Instant::now(),
@@ -78,6 +79,7 @@ struct Follower {
     behind: bool,
     live: broadcast::Receiver<Arc<Event>>,
     _feed: Arc<Feed>,
+    _waiting: OwnedSemaphorePermit,
     access: watch::Receiver<()>,
     access_check: Instant,
 }

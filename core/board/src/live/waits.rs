@@ -88,6 +88,7 @@ impl Board {
         let mut access = self.hub.access.subscribe();
         let first = attempt(caller.clone()).await?;
         let Some(deadline) = deadline(waiting).filter(|_| !succeeded(&first)) else { return Ok(first) };
+        let _waiting = self.step_aside(caller)?;
         loop {
             let caller = self.authenticate_again(caller).await?;
             // The place is taken before the attempt, so that nothing can slip between the two.

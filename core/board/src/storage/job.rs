@@ -1,6 +1,6 @@
 //! Queueing a write, and answering a repeated one from its first answer.
 
-use countersign_protocol::{BoardKey, Problem};
+use countersign_protocol::{BoardKey, Code, Problem};
 use countersign_store::{Error, Job, Json, values};
 use futures_util::future::BoxFuture;
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
 use super::{Group, Need};
-use crate::{Board, Stop, unavailable};
+use crate::{Board, Stop, disk_full, unavailable};
 
 /// What a write locks first.
 #[derive(Clone, Copy)]
@@ -112,6 +112,13 @@ where
             // The caller may have hung up.
             let _ = self.reply.send(answer);
         }
+    }
+
+    fn failed(self: Box<Self>, error: &Error) {
+        let unsure = "The database did not confirm this, so it may or may not have been saved. Try again shortly; \
+                      with the same Idempotency-Key, that is safe.";
+        let _ =
+            self.reply.send(Err(if error.is_disk_full() { disk_full() } else { Code::Unavailable.because(unsure) }));
     }
 }
 

@@ -24,6 +24,11 @@ impl Gateway {
         self.off_thread(move |gateway| gateway.status_at(&reviews, now)).await
     }
 
+    /// The same without the recent reviews, for whoever is on the server's own machine.
+    pub async fn status_on_this_machine(&self, now: Timestamp) -> Result<GatewayStatus, Problem> {
+        self.off_thread(move |gateway| gateway.status_at(&[], now)).await
+    }
+
     /// Makes one tiny call, and says how it went.
     pub async fn test_connection(&self, caller: &Caller) -> Result<String, Problem> {
         caller.require_operator_in_person("Testing the connection")?;

@@ -34,7 +34,7 @@ impl TaskRecord {
     }
 
     pub(super) fn free_slots(&self) -> u32 {
-        self.total_run_limit - self.slots().count() as u32
+        self.total_run_limit.saturating_sub(self.slots().count() as u32)
     }
 
     pub(super) fn is_fully_submitted(&self) -> bool {
