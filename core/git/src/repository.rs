@@ -71,8 +71,9 @@ impl Repository {
             }
             bail!("HEAD and {name} have no commit in common; name another base with --base");
         }
+        let deeper = if self.common.join("shallow").exists() { " --unshallow" } else { "" };
         match base {
-            Some(base) => bail!("there is no branch or commit {base} here; check its spelling, or run git fetch"),
+            Some(base) => bail!("there is no branch or commit {base} here; check its spelling, or run git fetch{deeper}"),
             None => bail!("there is no main or master to compare with; name the base with --base"),
         }
     }

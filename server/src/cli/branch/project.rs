@@ -67,13 +67,16 @@ impl Project {
         bail!("every key like {stem} is taken; name a board with --board")
     }
 
-    /// A detached head goes by the commit where it left its base.
+    /// A detached head goes by the commit where it left its base. Without `fork`, that of its last review counts.
     pub async fn label(&self, fork: Option<&str>) -> Result<String> {
-        Ok(match (self.repository.branch().await, fork) {
-            (Some(branch), _) => format!("branch:{branch}"),
-            (None, Some(fork)) => format!("detached:{}", short(fork)),
-            (None, None) => format!("detached:{}", short(&self.repository.fork_point(None).await?.1)),
-        })
+        if let Some(branch) = self.repository.branch().await {
+            return Ok(format!("branch:{branch}"));
+        }
+        let remembered = self.file("detached")?;
+        if let Some(fork) = fork {
+            countersign_fleet::write_private(&remembered, short(fork))?;
+        }
+        Ok(format!("detached:{}", std::fs::read_to_string(remembered).unwrap_or_default()))
     }
 
     /// The user's latest work with this label.

@@ -120,6 +120,7 @@ async fn what_cannot_be_reviewed_says_what_to_do_and_starts_nothing() {
     home.fails(&format!("{shallow} && countersign review --base origin/main"), 2, "git fetch --unshallow").await;
     assert!(!home.path(".local").exists());
     home.fails("git checkout -q --detach && countersign review --harness codex", 1, "codex: request changes").await;
+    home.fails("git branch -m main elsewhere && countersign findings", 1, "codex: request changes").await;
 }
 
 #[tokio::test]
