@@ -69,7 +69,7 @@ pub fn upload(headers: &HeaderMap, body: Body) -> Result<Body, Problem> {
     streamed(body, limits::STREAM_BYTES + limits::REQUEST_BYTES as u64)
 }
 
-/// It fails once it passes `limit` or falls silent, and never just ends: half a file must not pass for a whole one.
+/// It fails once it passes `limit`, falls silent or has taken ten minutes, and never just ends: half a file must not pass for a whole one.
 pub fn streamed(body: Body, limit: u64) -> Result<Body, Problem> {
     if body.size_hint().lower() > limit {
         discard(body.into_data_stream());
@@ -78,9 +78,10 @@ pub fn streamed(body: Body, limit: u64) -> Result<Body, Problem> {
     // Through a channel, so that the rest is still taken in when a file is refused halfway.
     let (sender, mut receiver) = tokio::sync::mpsc::channel(2);
     tokio::spawn(async move {
-        let (mut chunks, mut bytes) = (body.into_data_stream(), 0);
-        while let Some(chunk) =
-            tokio::time::timeout(SILENCE, chunks.next()).await.unwrap_or_else(|late| Some(Err(axum::Error::new(late))))
+        let (mut chunks, mut bytes, deadline) = (body.into_data_stream(), 0, Instant::now() + 10 * PATIENCE);
+        while let Some(chunk) = timeout_at(deadline.min(Instant::now() + SILENCE), chunks.next())
+            .await
+            .unwrap_or_else(|late| Some(Err(axum::Error::new(late))))
         {
             let chunk = if bytes > limit { Err(axum::Error::new("it is over the limit of 100 MB")) } else { chunk };
             let has_failed = chunk.as_ref().map(|chunk| bytes += chunk.len() as u64).is_err();

@@ -11,6 +11,7 @@ use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, watch};
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -21,6 +22,9 @@ const OTHER_FILES: u64 = 128;
 const BUFFER_BYTES: usize = 32 << 10;
 /// For the next request to arrive. Longer than clients and proxies keep an idle connection, so they close it first.
 const SILENCE: Duration = Duration::from_secs(130);
+
+/// An answer that nobody reads holds its memory or its file.
+const UNREAD: Duration = Duration::from_secs(60);
 
 /// How many are open.
 pub type Open = watch::Sender<usize>;
@@ -36,6 +40,8 @@ pub async fn serve(mut listener: TcpListener, router: Router, open: Open, stoppi
     {
         // Small answers and events must not wait for more to send with them.
         let _ = stream.set_nodelay(true);
+        let mut stream = Box::pin(TimeoutWriter::new(stream));
+        stream.as_mut().set_timeout_pinned(Some(UNREAD));
         let connection = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
         let (open, stopping) = (open.clone(), stopping.clone());
         open.send_modify(|open| *open += 1);

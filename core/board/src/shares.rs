@@ -41,7 +41,11 @@ pub(crate) struct Shares {
     actors: Mutex<HashMap<(String, bool), Arc<Share>>>,
 }
 
-type Permits = Mutex<Vec<OwnedSemaphorePermit>>;
+#[derive(Default)]
+pub(crate) struct Permits {
+    to_run: Mutex<Vec<OwnedSemaphorePermit>>,
+    for_body: Mutex<Vec<OwnedSemaphorePermit>>,
+}
 
 /// A request's place, until it is dropped.
 pub struct Turn {
@@ -55,6 +59,13 @@ pub struct Turn {
 /// A caller's way back to its request's turn.
 #[derive(Clone, Default)]
 pub(crate) struct TurnOfCaller(std::sync::Weak<Permits>);
+
+impl TurnOfCaller {
+    /// A queued write keeps this, or hanging up would be a way to queue without limit.
+    pub fn hold(&self) -> Option<Arc<Permits>> {
+        self.0.upgrade()
+    }
+}
 
 impl Share {
     fn new(reads: usize, writes: usize, bytes: usize) -> Self {
@@ -96,8 +107,8 @@ impl Board {
     pub fn queue(&self, caller: Option<&mut Caller>) -> Result<Turn, Problem> {
         let own = self.shares.of(caller.as_deref());
         let place = own.requests.clone().try_acquire_owned();
-        let permits =
-            Arc::new(Mutex::new(vec![place.map_err(|_| too_many(limits::REQUESTS_AT_ONCE, "requests under way"))?]));
+        let permits = Arc::new(Permits::default());
+        locked(&permits.to_run).push(place.map_err(|_| too_many(limits::REQUESTS_AT_ONCE, "requests under way"))?);
         let (signed_in, in_person) = (caller.is_some(), caller.as_deref().is_some_and(Caller::is_in_person));
         if let Some(caller) = caller {
             caller.turn = TurnOfCaller(Arc::downgrade(&permits));
@@ -107,8 +118,8 @@ impl Board {
 
     /// A stream or a held request gives up its turn, and counts as a wait for as long as this is kept.
     pub(crate) fn step_aside(&self, caller: &Caller) -> Result<OwnedSemaphorePermit, Problem> {
-        if let Some(permits) = caller.turn.0.upgrade() {
-            locked(&permits).clear();
+        if let Some(permits) = caller.turn.hold() {
+            locked(&permits.to_run).clear();
         }
         let place = self.shares.of(Some(caller)).waits.clone().try_acquire_owned();
         place.map_err(|_| too_many(limits::WAITS_AT_ONCE, "streams and waits open"))
@@ -126,22 +137,28 @@ impl Turn {
                 Code::Unauthenticated.because("You are signed out. Sign in in another tab, then send it again.")
             );
         }
-        self.take(|share| &share.bytes, bytes.min(limits::REQUEST_BYTES)).await
+        self.take(|share| &share.bytes, bytes.min(limits::REQUEST_BYTES), &self.permits.for_body).await
     }
 
     pub async fn wait(&self, load: Load) -> Result<(), Problem> {
+        let into = &self.permits.to_run;
         match load {
-            Load::Read => self.take(|share| &share.reads, 1).await,
+            Load::Read => self.take(|share| &share.reads, 1, into).await,
             // A batch is the work of many writes.
-            Load::Write { bytes } => self.take(|share| &share.writes, (1 + bytes / 1024).min(WRITES / 2)).await,
+            Load::Write { bytes } => self.take(|share| &share.writes, (1 + bytes / 1024).min(WRITES / 2), into).await,
         }
     }
 
-    async fn take(&self, of: fn(&Share) -> &Arc<Semaphore>, count: usize) -> Result<(), Problem> {
+    async fn take(
+        &self,
+        of: fn(&Share) -> &Arc<Semaphore>,
+        count: usize,
+        into: &Mutex<Vec<OwnedSemaphorePermit>>,
+    ) -> Result<(), Problem> {
         let taking = async {
             for share in [&*self.own].into_iter().chain((!self.in_person).then_some(&self.shares.server)) {
                 let permit = of(share).clone().acquire_many_owned(count as u32).await;
-                locked(&self.permits).extend(permit);
+                locked(into).extend(permit);
             }
         };
         let busy =

@@ -73,7 +73,9 @@ impl Repository {
         }
         let deeper = if self.common.join("shallow").exists() { " --unshallow" } else { "" };
         match base {
-            Some(base) => bail!("there is no branch or commit {base} here; check its spelling, or run git fetch{deeper}"),
+            Some(base) => {
+                bail!("there is no branch or commit {base} here; check its spelling, or run git fetch{deeper}")
+            }
             None => bail!("there is no main or master to compare with; name the base with --base"),
         }
     }

@@ -202,7 +202,10 @@ async fn connect_sqlite(directory: &Path) -> Result<Pools, Error> {
             Ok(!connection.is_in_transaction())
         })
     });
-    let writer = writer.connect_with(options.clone()).await?;
+    // Groups rewrite the same few pages, so copying them out of the log less often is less work.
+    let writer = writer
+        .connect_with(options.clone().pragma("cache_size", "-16000").pragma("wal_autocheckpoint", "4000"))
+        .await?;
     Ok(Pools::Sqlite { readers: pool(6).connect_with(options).await?, writer })
 }
 

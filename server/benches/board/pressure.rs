@@ -87,7 +87,9 @@ async fn crowd(rig: &Rig, connections: usize) -> Result<()> {
     let (counts, ()) =
         tokio::try_join!(try_join_all(wires.into_iter().enumerate().map(work)), load_pages(rig, &mut person, &name))?;
     let (cycles, refused) = counts.iter().fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
-    println!("{:>47.0} cycles/s, and {refused} answers of 429", f64::from(cycles) / start.elapsed().as_secs_f64());
+    // Only the owner has enough under way to be refused, and by then the cycle has made three writes.
+    let writes = f64::from(4 * cycles + 3 * refused) / start.elapsed().as_secs_f64();
+    println!("{writes:>47.0} writes/s, and {refused} answers of 429");
     Ok(())
 }
 

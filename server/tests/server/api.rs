@@ -118,6 +118,7 @@ async fn every_reference_in_the_openapi_document_resolves() {
         children.for_each(|child| references(child, found));
     }
     let document = App::start().await.get("/openapi.json").await.json();
+    assert_eq!(document["components"]["schemas"]["TaskKind"]["enum"], json!(["work", "review"]));
     let mut found = vec![];
     references(&document, &mut found);
     assert!(found.contains(&"#/components/schemas/NewTask"));

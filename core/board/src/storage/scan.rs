@@ -5,7 +5,7 @@ use countersign_protocol::{Column, Word};
 use countersign_store::{Db, Error, Value, values};
 
 use super::as_seen_by;
-use super::search::first_row_id;
+use super::search::{end_of_stretch, first_row_id, tagged};
 
 const MOST_AT_ONCE: usize = 1024;
 /// After passing over this many claimable tasks, it is quicker to go by audience.
@@ -30,13 +30,14 @@ pub enum Source<'a> {
     Marked(Mark<'a>),
     Words {
         board_ordinal: i64,
+        last_number: u32,
         prefixes: Vec<String>,
     },
 }
 
 impl Source<'_> {
     /// Each query takes the board, a position and a limit, and gives records with their positions.
-    fn query(&self) -> (&'static str, Vec<Value>) {
+    fn query(&self, position: i64) -> (&'static str, Vec<Value>) {
         match self {
             Self::All => {
                 ("SELECT record, number FROM tasks WHERE board = $1 AND number > $2 ORDER BY number LIMIT $3", vec![])
@@ -63,13 +64,13 @@ impl Source<'_> {
                  ) ORDER BY number",
                 values![mark.to_string()],
             ),
-            Self::Words { board_ordinal, prefixes } => (
+            Self::Words { board_ordinal, prefixes, .. } => (
                 "SELECT record, number FROM tasks WHERE board = $1 AND number IN (
                      SELECT rowid - $5 FROM task_words
                      WHERE {matching $4} AND rowid > $5 + $2 AND rowid < $6 ORDER BY rowid LIMIT $3
                  ) ORDER BY number",
                 values![
-                    Value::Prefixes(prefixes.clone()),
+                    Value::Prefixes(tagged(*board_ordinal, position + 1, prefixes)),
                     first_row_id(*board_ordinal),
                     first_row_id(board_ordinal + 1)
                 ],
@@ -121,7 +122,6 @@ async fn walk<T>(
     patience: usize,
     pick: &impl Fn(TaskRecord) -> Option<T>,
 ) -> Result<(Vec<(i64, T)>, Option<i64>), Error> {
-    let (sql, key) = source.query();
     let is_search = matches!(source, Source::Words { .. });
     let mut position = match after {
         after if is_search => after.unwrap_or(0).clamp(0, u32::MAX.into()),
@@ -132,6 +132,7 @@ async fn walk<T>(
         if seen - found.len() > patience {
             return Ok((found, Some(position)));
         }
+        let ((sql, key), start) = (source.query(position), position);
         let rows = db.rows(sql, [values![reader.board.as_str(), position, batch as i64], key.clone()].concat()).await?;
         let mut records = rows.iter().map(|row| row.json(0)).collect::<Result<Vec<TaskRecord>, _>>()?;
         let hidden = as_seen_by(db, reader, &mut records).await?;
@@ -143,7 +144,12 @@ async fn walk<T>(
             }
         }
         if rows.len() < batch {
-            break;
+            // A search goes on in the next stretch.
+            let Source::Words { last_number, .. } = source else { break };
+            position = end_of_stretch(start + 1);
+            if position >= (*last_number).into() {
+                break;
+            }
         }
         seen += rows.len();
         batch = ((wanted - found.len()).max(seen - found.len()) * 8).min(MOST_AT_ONCE);

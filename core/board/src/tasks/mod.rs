@@ -76,8 +76,8 @@ impl Board {
         self.write(
             need.map_or(Lane::Board(board), Lane::Loading),
             caller.replay(),
-            (actor, input, run),
-            move |group, (actor, input, run)| {
+            (actor, input, run, caller.turn.hold()),
+            move |group, (actor, input, run, _)| {
                 Box::pin(async move { run(group.change(board).await?, actor, input).await })
             },
         )

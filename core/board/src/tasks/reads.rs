@@ -58,7 +58,11 @@ impl Board {
                     if prefixes.is_empty() {
                         return Ok(List::whole(vec![]));
                     }
-                    Source::Words { board_ordinal: board.record.ordinal, prefixes }
+                    Source::Words {
+                        board_ordinal: board.record.ordinal,
+                        last_number: board.record.last_number,
+                        prefixes,
+                    }
                 }
                 // An owner usually has more finished tasks than an open column has at all.
                 (_, Some(Mark::Owner(_)), Some(column)) => Source::Column(column),

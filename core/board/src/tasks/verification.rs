@@ -19,8 +19,7 @@ impl Board {
                            UNION SELECT target FROM works CROSS JOIN links WHERE board = $1 AND links.task = works.task AND kind = $3
                        ) ORDER BY number";
             let asked = values![key.as_str(), Mark::Revision(revision).to_string(), Link::Review as i64];
-            let (mut reviews, works): (Vec<_>, Vec<_>) = db.records(sql, asked).await?.into_iter().partition(TaskRecord::is_review);
-            reviews.retain(|review| !review.state.is_final());
+            let (reviews, works): (Vec<_>, Vec<_>) = db.records(sql, asked).await?.into_iter().partition(TaskRecord::is_review);
             Ok(TaskRecord::verify(revision, &works, &reviews))
         })
         .await

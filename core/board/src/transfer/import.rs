@@ -51,35 +51,41 @@ impl Board {
             })
             .await;
         }
-        let input = (caller.on(key)?, backlog, sources, self.transfers.clone(), turn);
-        let imported =
-            self.write(Lane::Board(key), None, input, move |group, (actor, backlog, sources, transfers, _)| {
-                Box::pin(async move {
-                    let mut change = group.change(key).await?;
-                    let (known, last_number) =
-                        (known(change.db().await?, actor, backlog, sources).await?, change.step.last_number);
-                    let plan = ImportPlan::new(backlog, sources, &known, last_number);
-                    for awaited in Vec::from_iter(plan.awaited.range(..=last_number).copied()).chunks(limits::BATCH) {
-                        let mut tasks = change.load_all(awaited.to_vec()).await?;
-                        tasks.iter_mut().for_each(|task| task.has_dependants = true);
-                        change.save_as_they_are(tasks).await?;
-                    }
-                    let mut progress = ImportProgress { written: 0, tasks: plan.report.tasks };
-                    for batch in plan.order.chunks(BATCH) {
-                        let tasks = batch
-                            .iter()
-                            .map(|index| plan.record(*index, &sources[*index], actor, &mut change.step))
-                            .collect();
-                        change.save_as_they_are(tasks).await?;
-                        progress.written += batch.len() as u32;
-                        locked(&transfers.progress).insert(key, progress);
-                    }
-                    Ok(plan.report)
-                })
-            });
-        let imported = imported.await;
-        locked(&self.transfers.progress).remove(&key);
-        imported
+        let input = (caller.on(key)?, backlog, sources, Progress(self.transfers.clone(), key), turn);
+        self.write(Lane::Board(key), None, input, move |group, (actor, backlog, sources, shown, _)| {
+            Box::pin(async move {
+                let mut change = group.change(key).await?;
+                let (known, last_number) =
+                    (known(change.db().await?, actor, backlog, sources).await?, change.step.last_number);
+                let plan = ImportPlan::new(backlog, sources, &known, last_number);
+                for awaited in Vec::from_iter(plan.awaited.range(..=last_number).copied()).chunks(limits::BATCH) {
+                    let mut tasks = change.load_all(awaited.to_vec()).await?;
+                    tasks.iter_mut().for_each(|task| task.has_dependants = true);
+                    change.save_as_they_are(tasks).await?;
+                }
+                let mut progress = ImportProgress { written: 0, tasks: plan.report.tasks };
+                for batch in plan.order.chunks(BATCH) {
+                    let tasks = batch
+                        .iter()
+                        .map(|index| plan.record(*index, &sources[*index], actor, &mut change.step))
+                        .collect();
+                    change.save_as_they_are(tasks).await?;
+                    progress.written += batch.len() as u32;
+                    locked(&shown.0.progress).insert(key, progress);
+                }
+                Ok(plan.report)
+            })
+        })
+        .await
+    }
+}
+
+/// Shown for as long as its import lasts, whether or not the caller stays.
+struct Progress(std::sync::Arc<super::Transfers>, BoardKey);
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        locked(&self.0.progress).remove(&self.1);
     }
 }
 

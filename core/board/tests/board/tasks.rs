@@ -208,3 +208,27 @@ async fn a_repeated_write_has_one_effect_and_the_first_answer() {
     let stored = world.store.reader().rows("SELECT answer FROM replays", vec![]).await.unwrap();
     assert!(stored.iter().all(|row| !row.text(0).unwrap().contains(first.token.as_ref().unwrap())));
 }
+
+#[tokio::test]
+async fn a_search_pages_across_the_stretches_of_a_large_board() {
+    let world = World::new().await;
+    let mut expected = vec![world.add(&world.operator, json!({"title": "needle"})).await];
+    for (last, skip_to) in [(1, 32_765), (32_769, 99_999)] {
+        let skipping = "UPDATE boards SET record = replace(record, $1, $2)";
+        let [from, to] = [last, skip_to].map(|number| format!(r#""last_number":{number}"#));
+        world.store.tamper(skipping, countersign_store::values![from, to]).await;
+        for _ in 0..4 {
+            expected.push(world.add(&world.operator, json!({"title": "needles"})).await);
+        }
+    }
+    assert_eq!(expected[8].number, 100_003);
+    for limit in [1, 2, 3, 100] {
+        let (mut found, mut query): (_, TaskQuery) = (vec![], input(json!({"q": "need", "limit": limit})));
+        while found.is_empty() || query.after.is_some() {
+            let page = world.tasks(&world.operator, world.key, &query).await.unwrap();
+            found.extend(page.items.iter().map(|card| card.id));
+            query.after = page.next;
+        }
+        assert_eq!(found, expected);
+    }
+}

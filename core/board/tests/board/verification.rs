@@ -58,3 +58,27 @@ async fn findings_are_not_shed_by_submitting_to_a_fresh_task() {
     world.close(&world.operator, review, none()).await.unwrap();
     assert_eq!(missing(&world, "a").await, "");
 }
+
+#[tokio::test]
+async fn an_agent_sheds_no_finding_by_calling_the_same_revision_fixed() {
+    let world = World::new().await;
+    let [author, strict, lenient] = world.agents(["author", "strict", "lenient"]).await;
+    let work = submitted(&world, &author, "a").await;
+    let review = world.add_review(&author, work, json!({})).await;
+    let item = world.review(&strict, review, json!([finding("Wrong")])).await.item(1);
+    let resubmit = async |run, revision: &str| {
+        world.return_run(&author, work.run(run), none()).await.unwrap();
+        let run = world.take(&author, work).await;
+        world.submit(&author, run, input(json!({"summary": "s", "revision": revision}))).await.unwrap();
+    };
+    world.decide(&author, item, input(json!({"action": "fix", "note": "n"}))).await.unwrap();
+    resubmit(1, "a").await;
+    world.recheck(&author, item, input(json!({"passed": true, "evidence": "e"}))).await.unwrap();
+    world.close(&author, review, none()).await.unwrap();
+    passed_review(&world, &lenient, work, json!({})).await;
+    assert!(missing(&world, "a").await.contains("agreed to fix PEN-2-r1-i1"));
+
+    resubmit(2, "b").await;
+    passed_review(&world, &lenient, work, json!({})).await;
+    assert_eq!(missing(&world, "b").await, "");
+}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use countersign_protocol::text::{excerpt, listed};
-use countersign_protocol::{ForeignComment, ForeignTask, Problem, TaskState};
+use countersign_protocol::{Code, ForeignComment, ForeignTask, Problem, TaskState, limits};
 
 use super::columns::{Meaning, meanings};
 use super::csv_out::unguarded;
@@ -59,6 +59,9 @@ pub fn read(source: impl Read, reading: &mut Reading) -> Result<(), Problem> {
         }
     }
     for task in tasks {
+        if task.depends_on.len() > limits::DEPENDENCIES {
+            return Err(at_line(task.line, "over 1,000 tasks block it, which is the limit"));
+        }
         task.depends_on.iter_mut().chain(task.links.iter_mut().map(|(_, id)| id)).for_each(|id| *id = resolved(id));
     }
     Ok(())
@@ -82,6 +85,10 @@ fn read_row(
     for ((name, meaning), cell) in
         header.iter().zip(meanings).zip(row.cells().map(unguarded)).filter(|(_, cell)| !cell.is_empty())
     {
+        if cell.len() > limits::TEXT_BYTES || name.len() > limits::TITLE_CHARS {
+            let fault = format!("its cell under {} is over 256 KiB, or that name is over 500 bytes", excerpt(name));
+            return Err(Problem { code: Code::TooLarge, ..at_line(row.line, fault) });
+        }
         let text = cell.replace("\r\n", "\n");
         let ids = || text.split([',', ';', '\n']).map(str::trim).filter(|id| !id.is_empty()).map(String::from);
         // Only a time that names its zone is read. Any other stays as it was written, and its order is never guessed at.
@@ -94,7 +101,10 @@ fn read_row(
                 task.checks.extend(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into))
             }
             Meaning::DependsOn => task.depends_on.extend(ids()),
-            Meaning::Blocks => later.blocks.extend(ids().map(|id| (reading.backlog.tasks.len(), id))),
+            Meaning::Blocks => {
+                reading.entries += ids().count();
+                later.blocks.extend(ids().map(|id| (reading.backlog.tasks.len(), id)))
+            }
             Meaning::Link => task.links.extend(ids().map(|id| (name.to_lowercase(), id))),
             Meaning::Alias => drop(later.aliases.insert(text, task.id.clone())),
             // GitHub's has only their number.

@@ -37,6 +37,8 @@ struct Reading {
     lines_by_id: HashMap<String, u64>,
     /// Labels, links and comments, each of which takes far more memory than its few bytes.
     entries: usize,
+    /// Each task has a copy of its columns' names, so this can pass the size of the file.
+    named_bytes: usize,
 }
 
 impl Reading {
@@ -54,6 +56,10 @@ impl Reading {
             return Err(too_large(
                 "is over the limit of 200,000 tasks, or a million labels, links and comments; split it",
             ));
+        }
+        self.named_bytes += task.facts.len() + task.links.iter().map(|(kind, _)| kind.len()).sum::<usize>();
+        if self.named_bytes as u64 > limits::STREAM_BYTES {
+            return Err(too_large("has over 100 MB of other fields, with their names; split it"));
         }
         task.facts.shrink_to_fit();
         task.labels.shrink_to_fit();
