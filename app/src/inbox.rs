@@ -93,7 +93,6 @@ fn entry(entry: InboxEntry) -> impl IntoView {
             <span class="reason">{chip(tone, capitalized(entry.reason))}</span>
             <p>
                 <a href=id.page()><span class="id">{id.to_string()}</span>" "{entry.title}</a>
-                <br />
                 <span class="quiet">{entry.detail}" · "<Ago at=entry.since /></span>
             </p>
             {act}

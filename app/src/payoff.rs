@@ -71,9 +71,9 @@ mod html {
         ];
         let tiles = tiles.map(|(name, figure, counts)| view! { <div class="box"><span>{name}</span><strong>{figure}</strong><span class="quiet">{counts}</span></div> });
         let basis = format!(
-            "From the latest {}, less {} still blind. The second reviewer is whoever submitted after the first. A duplicate counts as its root cause does; one that nobody merged counts as a finding of its own.",
+            "From the latest {}{}. The second reviewer is whoever submitted after the first. A duplicate counts as its root cause does; one that nobody merged counts as a finding of its own.",
             count(payoff.reviews, "review"),
-            payoff.blind
+            if payoff.blind > 0 { format!(", less {} still blind", payoff.blind) } else { String::new() }
         );
         view! { <div class="tiles">{tiles}</div><p class="quiet">{basis}</p>{table("By harness", &payoff.by_harness)}{table("By reviewer", &payoff.by_reviewer)} }.to_html()
     }

@@ -56,9 +56,9 @@ pub fn Facts(data: RwSignal<TaskPage>) -> impl IntoView {
             {links.map(group)}
             <section><h2>"Details"</h2><dl class="box facts">{settings.collect_view()}<dt>"Created"</dt><dd><Ago at=task.created_at /></dd></dl></section>
             {task.imported.as_deref().map(imported)}
-            <p class="buttons">
-                <a download href=format!("{}/export?format=markdown", task.id.page())>"Report"</a>
-                {(task.kind == TaskKind::Review).then(|| view! { <a download href=format!("{}/export?format=sarif", task.id.page())>"SARIF"</a> })}
+            <p class="buttons downloads">
+                <a class="button" download href=format!("{}/export?format=markdown", task.id.page())>"Report"</a>
+                {(task.kind == TaskKind::Review).then(|| view! { <a class="button" download href=format!("{}/export?format=sarif", task.id.page())>"SARIF"</a> })}
             </p>
         }
     }
