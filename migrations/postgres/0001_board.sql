@@ -95,7 +95,8 @@ CREATE TABLE task_words (
     rowid BIGINT PRIMARY KEY,
     words TSVECTOR NOT NULL
 );
-CREATE INDEX task_words_by_word ON task_words USING gin (words);
+-- Every search reads all of the pending list.
+CREATE INDEX task_words_by_word ON task_words USING gin (words) WITH (gin_pending_list_limit = 256);
 
 CREATE TABLE artifacts (
     sha256 TEXT COLLATE "C" PRIMARY KEY,

@@ -21,6 +21,12 @@ impl Dialect {
             // A SQLite writer already holds the whole database.
             ("locking", Self::Sqlite) => String::new(),
             ("locking", Self::Postgres) => format!("FOR UPDATE OF {it}"),
+            // Joins `TABLE ON CONDITION` by one lookup for each row so far, whatever the planner thinks of the sizes.
+            ("probing", Self::Sqlite) => format!("CROSS JOIN {it}"),
+            ("probing", Self::Postgres) => {
+                let (table, condition) = it.split_once(" ON ").expect("a join has a condition");
+                format!("CROSS JOIN LATERAL (SELECT * FROM {table} WHERE {condition} OFFSET 0) AS {table}")
+            }
             // Has a row if the table exists.
             ("table", Self::Sqlite) => format!("sqlite_schema WHERE name = '{it}'"),
             ("table", Self::Postgres) => format!("to_regclass('{it}') AS found WHERE found IS NOT NULL"),

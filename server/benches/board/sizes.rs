@@ -60,7 +60,7 @@ pub async fn run() -> Result<()> {
         ("close", "owner POST /tasks/{task}/close", ""),
         ("read a task", "GET /tasks/{task}", ""),
         ("list 100 tasks", "GET /boards/B/tasks?column=ready", ""),
-        ("search, a rare word", "GET /boards/B/tasks?q=shard{sample}", ""),
+        ("search, a word in no task", "GET /boards/B/tasks?q=absent{sample}", ""),
         ("search, a word in every task", "GET /boards/B/tasks?q=island", ""),
         ("inbox, 100 entries", "GET /me/inbox", ""),
         ("the last 100 events", "GET /boards/B/events?after={seq}", ""),

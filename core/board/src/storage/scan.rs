@@ -64,16 +64,12 @@ impl Source<'_> {
                  ) ORDER BY number",
                 values![mark.to_string()],
             ),
+            // With a bare `rowid`, PostgreSQL would go through the rows in its order, and not by word.
             Self::Words { board_ordinal, prefixes, .. } => (
-                "SELECT record, number FROM tasks WHERE board = $1 AND number IN (
-                     SELECT rowid - $5 FROM task_words
-                     WHERE {matching $4} AND rowid > $5 + $2 AND rowid < $6 ORDER BY rowid LIMIT $3
-                 ) ORDER BY number",
-                values![
-                    Value::Prefixes(tagged(*board_ordinal, position + 1, prefixes)),
-                    first_row_id(*board_ordinal),
-                    first_row_id(board_ordinal + 1)
-                ],
+                "SELECT record, number FROM (
+                     SELECT rowid - $5 AS found FROM task_words WHERE {matching $4} AND rowid - $5 > $2 ORDER BY found LIMIT $3
+                 ) AS matches {probing tasks ON board = $1 AND number = found} ORDER BY number",
+                values![Value::Prefixes(tagged(*board_ordinal, position + 1, prefixes)), first_row_id(*board_ordinal)],
             ),
         }
     }

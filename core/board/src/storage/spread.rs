@@ -27,12 +27,13 @@ const UPSTREAM: &str = "
     WITH RECURSIVE reached (number) AS (
         SELECT number FROM tasks WHERE board = $1 AND number {among $2}
         UNION
-        SELECT target FROM reached CROSS JOIN tasks CROSS JOIN links
-        WHERE tasks.board = $1 AND tasks.number = reached.number AND place NOT IN ('closed', 'cancelled')
-          AND links.board = $1 AND links.task = reached.number
+        SELECT target FROM reached
+        {probing tasks ON tasks.board = $1 AND tasks.number = reached.number}
+        {probing links ON links.board = $1 AND links.task = reached.number}
+        WHERE place NOT IN ('closed', 'cancelled')
     )
-    SELECT record FROM reached CROSS JOIN tasks
-    WHERE board = $1 AND tasks.number = reached.number AND place NOT IN ('closed', 'cancelled')";
+    SELECT record FROM reached {probing tasks ON board = $1 AND tasks.number = reached.number}
+    WHERE place NOT IN ('closed', 'cancelled')";
 
 impl Change<'_> {
     /// Gives the commanded records, and every other record that changed with them.

@@ -16,7 +16,7 @@ impl Board {
             let sql = "WITH works (task) AS (SELECT task FROM marks WHERE board = $1 AND mark = $2)
                        SELECT record FROM tasks WHERE board = $1 AND number IN (
                            SELECT task FROM works
-                           UNION SELECT target FROM works CROSS JOIN links WHERE board = $1 AND links.task = works.task AND kind = $3
+                           UNION SELECT target FROM works {probing links ON board = $1 AND links.task = works.task} WHERE kind = $3
                        ) ORDER BY number";
             let asked = values![key.as_str(), Mark::Revision(revision).to_string(), Link::Review as i64];
             let (reviews, works): (Vec<_>, Vec<_>) = db.records(sql, asked).await?.into_iter().partition(TaskRecord::is_review);

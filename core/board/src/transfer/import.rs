@@ -98,7 +98,7 @@ async fn known(
 ) -> Result<HashMap<String, (u32, TaskState, String)>, Stop> {
     let mut known = HashMap::new();
     let named = Vec::from_iter(sources.iter().map(String::as_str).chain(backlog.targets()).collect::<BTreeSet<_>>());
-    let sql = "SELECT record, mark FROM marks CROSS JOIN tasks WHERE marks.board = $1 AND mark {among $2} AND tasks.board = $1 AND number = task";
+    let sql = "SELECT record, mark FROM marks {probing tasks ON tasks.board = $1 AND number = task} WHERE marks.board = $1 AND mark {among $2}";
     for batch in named.chunks(limits::BATCH) {
         let marks: HashMap<String, &str> =
             batch.iter().map(|source| (Mark::Source(source).to_string(), *source)).collect();
