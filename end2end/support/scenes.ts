@@ -11,12 +11,12 @@ async function agent(server: Server, token: string, name: string, harness: strin
 }
 
 /** PEN-1, submitted, and its review PEN-2 with two free slots. Both belong to the token's person. */
-export async function submittedWork(server: Server, token: string): Promise<void> {
+export async function submittedWork(server: Server, token: string, files = artifacts): Promise<void> {
   const worker = await agent(server, token, "worker", "opencode");
   await server.api(token, "/boards/PEN/tasks", { title: "Summarize the counts" });
   await server.api(token, "/boards/PEN/tasks", { title: "Review the summary", kind: "review", subjects: ["PEN-1"], total_run_limit: 2 });
   await server.api(worker, "/tasks/PEN-1/claim", {});
-  await server.api(worker, "/runs/PEN-1-r1/submit", { summary: "Both counts", artifacts });
+  await server.api(worker, "/runs/PEN-1-r1/submit", { summary: "Both counts", artifacts: files });
 }
 
 /** The same, with both reviews in. The third item repeats the first. */

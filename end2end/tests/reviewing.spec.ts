@@ -27,6 +27,25 @@ test("from an invitation link to three submitted findings, on a phone", async ({
   expect(await server.api(token, "/items/PEN-2-r1-i1")).toMatchObject({ reviewer: "guest", location: { path: "count.py", line: 41 } });
 });
 
+test("the last line of a large diff can be picked, also after a live update", async ({ server, operator, token }) => {
+  const lines = Array.from({ length: 5000 }, (_, index) => `+島 = count(${String(index + 1)})  # rows by island\n`);
+  await submittedWork(server, token, [{ name: "change.diff", text: `--- /dev/null\n+++ b/count.py\n@@ -0,0 +1,5000 @@\n${lines.join("")}` }]);
+  await operator.open("/tasks/PEN-2");
+  await operator.press("Start review");
+  const [start, last] = [operator.page.getByText("This is only its start."), operator.page.locator("[data-line='5000']")];
+  await expect(start).toBeVisible();
+  await expect(operator.page.locator(".added").last()).toContainText("# rows by island");
+  await expect(last).toHaveCount(0);
+
+  await operator.press("Show it all");
+  await expect(start).toHaveCount(0);
+  await server.api(token, "/tasks/PEN-1/comments", { note: "Mind the end" });
+  await server.api(token, "/tasks/PEN-2/comments", { note: "Still there?" });
+  await expect(operator.page.getByText("Still there?")).toBeVisible();
+  await last.click();
+  await expect(operator.field("Line")).toHaveValue("5000");
+});
+
 test("a whole review is decided from the keyboard, and then counted", async ({ server, operator, token }) => {
   await reviewedWork(server, token);
   const { keyboard } = operator.page;

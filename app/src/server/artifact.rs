@@ -5,8 +5,6 @@ use countersign_exchange::{TableReader, is_table};
 use super::markdown;
 use crate::widgets::escaped;
 
-const MOST_ROWS: usize = 300;
-
 pub fn render(name: &str, text: &str) -> String {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
     let rows = match extension.as_str() {
@@ -38,34 +36,12 @@ fn row(class: &str, path: &str, line: Option<u64>, cells: &str) -> String {
 /// Nothing, if it is not a well-formed one.
 fn table(text: &str) -> Option<String> {
     let mut table = TableReader::new(text.as_bytes()).ok()?;
-    let (mut html, mut rows) = (
-        row(
-            "",
-            "",
-            None,
-            &table.header.iter().map(|name| format!(r#"<th scope="col">{}</th>"#, escaped(name))).collect::<String>(),
-        ),
-        0,
-    );
+    let heading = |name: &String| format!(r#"<th scope="col">{}</th>"#, escaped(name));
+    let mut html = row("", "", None, &table.header.iter().map(heading).collect::<String>());
     while let Some(record) = table.next_row().ok()? {
-        rows += 1;
-        if rows <= MOST_ROWS {
-            html += &row("", "", Some(record.line), &record.cells().map(code).collect::<String>());
-        }
+        html += &row("", "", Some(record.line), &record.cells().map(code).collect::<String>());
     }
-    let more = (rows > MOST_ROWS).then(|| {
-        row(
-            "hunk",
-            "",
-            None,
-            &format!(
-                r#"<td colspan="{}">{} more rows are in the plain text.</td>"#,
-                table.header.len(),
-                rows - MOST_ROWS
-            ),
-        )
-    });
-    Some(html + &more.unwrap_or_default())
+    Some(html)
 }
 
 /// A unified diff. Its lines are numbered as in the new file, and a removed one by where it was.

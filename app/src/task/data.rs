@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use leptos::server_fn::codec::GetUrl;
 
+use super::artifacts::Drawing;
 use crate::prelude::*;
 
-/// A task, with its Markdown rendered and its smaller artifacts read.
+/// A task, with its Markdown rendered and the start of its artifacts drawn.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
     pub task: Task,
     pub body: Option<String>,
     pub summaries: BTreeMap<RunId, String>,
     pub comments: Vec<String>,
-    /// As HTML, by `drawing_key`. The rest are a link away.
-    pub artifacts: BTreeMap<String, String>,
+    /// By `drawing_key`.
+    pub artifacts: BTreeMap<String, Drawing>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,13 +56,13 @@ pub async fn load_task(id: String) -> Loading<TaskPage> {
 #[cfg(feature = "ssr")]
 async fn show(Visit { board, caller }: &Visit, id: TaskId) -> Result<Shown, Problem> {
     use crate::server::markdown::render;
-    const ARTIFACT_BYTES: usize = 512 << 10;
-    let (mut task, texts) = board.task_with_artifacts(caller, id, ARTIFACT_BYTES).await?;
+    let (mut task, texts) = board.task_with_artifacts(caller, id, 64 << 10, 512 << 10).await?;
     let mut artifacts = BTreeMap::new();
     for (artifact, text) in task.artifacts().filter_map(|artifact| Some((artifact, texts.get(&artifact.sha256)?))) {
-        artifacts
-            .entry(super::artifacts::drawing_key(artifact))
-            .or_insert_with(|| crate::server::artifact::render(&artifact.name, text));
+        artifacts.entry(super::artifacts::drawing_key(artifact)).or_insert_with(|| Drawing {
+            html: crate::server::artifact::render(&artifact.name, text),
+            is_whole: text.len() == artifact.bytes,
+        });
     }
     // Each text travels once, as HTML.
     let rendered =

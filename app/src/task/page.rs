@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use super::artifacts::AskedFor;
 use super::comments::Comments;
 use super::data::{TaskPage, load_task};
 use super::facts::{Facts, StillUnmet};
@@ -18,6 +19,7 @@ pub fn TaskRoute() -> impl IntoView {
 
 impl Page for TaskPage {
     fn view(data: RwSignal<Self>) -> AnyView {
+        provide_context(AskedFor::default());
         let (id, is_review) = data.with_untracked(|data| (data.task().id, data.task().kind == TaskKind::Review));
         let is_reviewing = part(data, move |data| is_review && data.task().you.run.is_some());
         let (badges, banners) = (part(data, |data| badges(data.task())), part(data, banners));

@@ -104,6 +104,8 @@ impl Rig {
                 wire.post(agent, &format!("/runs/{run}/submit"), SUBMISSION).await?;
             }
         }
+        // The kernel would write out what filling the board left in its cache half a minute later, and stall every commit meanwhile.
+        Command::new("sync").status()?;
         Ok(rig)
     }
 

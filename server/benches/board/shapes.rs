@@ -113,6 +113,9 @@ async fn large_submissions() -> Result<()> {
     wire.post(&rig.agents[0], "/tasks/B-2/claim", "").await?;
     time(&rig, "submit", 1, &rig.agents[0], "POST /runs/B-2-r1/submit", &work).await?;
     time(&rig, "task page", 20, &rig.browser, "/tasks/B-2", "").await?;
+    let whole =
+        format!("/fn/draw_artifact?id=B-2&name=change.diff&sha256={}", countersign_protocol::text::sha256(&diff));
+    time(&rig, "draw all of it", 20, &rig.browser, &whole, "").await?;
     wire.post(&rig.owner, "/boards/B/tasks", r#"{"title": "Review", "kind": "review", "subjects": ["B-2"]}"#).await?;
     wire.post(&rig.owner, "/tasks/B-3/claim", "").await?;
     time(&rig, "review form, with the diff", 20, &rig.browser, "/tasks/B-3", "").await?;

@@ -19,19 +19,21 @@ impl Board {
         read(self.text_of(listed.ok_or_else(|| Problem::not_found(format_args!("such artifact on {id}")))?)).await
     }
 
-    /// A task, and by hash the texts of those artifacts, newest first, that fit into `budget` bytes.
+    /// A task, and by hash the first lines of its artifacts, newest first: up to `each` bytes of one, and `total` of all.
     pub async fn task_with_artifacts(
         &self,
         caller: &Caller,
         id: TaskId,
-        mut budget: usize,
+        each: usize,
+        mut total: usize,
     ) -> Result<(Task, BTreeMap<String, String>), Problem> {
         let task = self.task(caller, id).await?;
         let mut texts = BTreeMap::new();
         for artifact in task.artifacts() {
-            if artifact.bytes <= budget && !texts.contains_key(&artifact.sha256) {
-                budget -= artifact.bytes;
-                texts.insert(artifact.sha256.clone(), read(self.text_of(artifact)).await?);
+            if artifact.bytes.min(each) <= total && !texts.contains_key(&artifact.sha256) {
+                total -= artifact.bytes.min(each);
+                let text = read(self.text_of(artifact)).await?;
+                texts.insert(artifact.sha256.clone(), first_lines(&text, each).into());
             }
         }
         Ok((task, texts))
@@ -87,6 +89,12 @@ impl Board {
             .await?;
         Ok(row.text(0)?.into())
     }
+}
+
+/// A line is cut only if it is the first.
+fn first_lines(text: &str, bytes: usize) -> &str {
+    let start = &text[..text.floor_char_boundary(bytes)];
+    start.rfind('\n').filter(|_| text.len() > bytes).map_or(start, |end| &start[..=end])
 }
 
 fn compare(subject: TaskId, before: &Texts, after: &Texts) -> Vec<Difference> {

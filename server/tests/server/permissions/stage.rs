@@ -87,6 +87,9 @@ impl Stage {
             path = path.replace(parameter, &target);
         }
         match (method, template.starts_with("/fn/")) {
+            _ if action == "draw_artifact" => {
+                (format!("{path}?id={}&sha256={}&name=n", self.submitted.task, text::sha256("text")), json!({}))
+            }
             ("GET", true) => (
                 format!("{path}?key=PEN&q=t&numbers[0]=1&at_home=false&send_rows=false&id={target}&secret={target}"),
                 json!({}),
