@@ -66,6 +66,8 @@ type Text<R> = Chain<Chain<Cursor<Vec<u8>>, DecodeReaderBytes<R, Vec<u8>>>, &'st
 pub struct TableReader<R> {
     pub header: Vec<String>,
     pub delimiter: u8,
+    /// Otherwise a short row is refused, as nothing tells which of its cells is missing.
+    pub last_cell_is_optional: bool,
     reader: csv::Reader<Text<R>>,
     record: StringRecord,
 }
@@ -96,6 +98,7 @@ impl<R: Read> TableReader<R> {
         let mut table = Self {
             header: vec![],
             delimiter,
+            last_cell_is_optional: false,
             reader: csv_reader(Cursor::new(sample).chain(text).chain(END.as_bytes()), delimiter),
             record: StringRecord::new(),
         };
@@ -128,7 +131,7 @@ impl<R: Read> TableReader<R> {
             if filled == 0 {
                 continue;
             }
-            if filled > width || self.record.len() < width {
+            if filled > width || self.record.len() + usize::from(self.last_cell_is_optional) < width {
                 let cells = if filled > width { filled } else { self.record.len() };
                 return Err(TableError::Line {
                     line,

@@ -33,7 +33,7 @@ const SINGLE: [(Meaning, &[&str]); 8] = [
     (Meaning::Body, &["description", "body", "brief", "notes", "details"]),
     (Meaning::Status, &["state", "status"]),
     (Meaning::Priority, &["priority"]),
-    (Meaning::Created, &["created", "created-at", "createdat"]),
+    (Meaning::Created, &["created", "created-at", "createdat", "created-date"]),
     (Meaning::Alias, &["issue-id", "id", "number"]),
     (Meaning::Kind, &["kind"]),
 ];
@@ -63,7 +63,7 @@ fn repeatable(name: &str) -> Meaning {
         _ if name.contains("ward-issue-link-") => Meaning::Link,
         "comment" | "comments" => Meaning::Comment,
         "resolution" | "status-category" | "state-reason" | "statereason" => Meaning::StateHint,
-        "finished" | "resolved" | "completed" | "closed-at" | "closedat" => Meaning::Finished,
+        "finished" | "resolved" | "completed" | "closed-at" | "closedat" | "closed-date" => Meaning::Finished,
         "canceled" | "cancelled" => Meaning::Cancelled,
         _ => Meaning::Fact,
     }

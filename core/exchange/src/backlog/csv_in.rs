@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use countersign_protocol::text::{excerpt, listed};
-use countersign_protocol::{Code, ForeignComment, ForeignTask, Problem, TaskState, limits};
+use countersign_protocol::{Code, ForeignComment, ForeignTask, Problem, TaskState, Timestamp, limits};
 
 use super::columns::{Meaning, meanings};
 use super::csv_out::unguarded;
@@ -33,6 +33,8 @@ pub fn read(source: impl Read, reading: &mut Reading) -> Result<(), Problem> {
             format!("has no column named Title or Summary; its header has {}", excerpt(&listed(&header))),
         ));
     }
+    // Some of Linear's exports name this column, and then leave its cell out of every row.
+    table.last_cell_is_optional = header.last().is_some_and(|name| name.eq_ignore_ascii_case("roadmaps"));
     while let Some(row) = table.next_row().map_err(unreadable)? {
         // Joining two exports repeats the header.
         if !row.cells().eq(&header) {
@@ -91,8 +93,8 @@ fn read_row(
         }
         let text = cell.replace("\r\n", "\n");
         let ids = || text.split([',', ';', '\n']).map(str::trim).filter(|id| !id.is_empty()).map(String::from);
-        // Only a time that names its zone is read. Any other stays as it was written, and its order is never guessed at.
-        let time = text.parse().ok();
+        let time =
+            matches!(meaning, Meaning::Created | Meaning::Finished | Meaning::Cancelled).then(|| time(cell)).flatten();
         match meaning {
             Meaning::Id | Meaning::Title | Meaning::Priority => {}
             Meaning::Body => task.body = text,
@@ -124,6 +126,14 @@ fn read_row(
     reading.set_state(&mut task, only(Meaning::Status), hints.into_iter().max());
     reading.set_priority(&mut task, only(Meaning::Priority));
     reading.add(task)
+}
+
+/// In ISO 8601, or as Linear also writes it. A time without a zone stays text, and its order is never guessed at.
+fn time(cell: &str) -> Option<Timestamp> {
+    cell.parse().ok().or_else(|| {
+        let time = jiff::Timestamp::strptime("%a %b %d %Y %T GMT%z", cell.split(" (").next()?).ok()?;
+        Some(Timestamp(time.as_millisecond()))
+    })
 }
 
 /// Separated by commas, and in quotation marks if they hold one.

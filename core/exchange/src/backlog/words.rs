@@ -7,6 +7,7 @@ use super::Reading;
 
 const OPEN: &[&str] = &[
     "open",
+    "opened",
     "new",
     "todo",
     "to-do",

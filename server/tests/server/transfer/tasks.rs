@@ -77,8 +77,8 @@ async fn a_table_as_it_is_really_saved_gives_the_same_board() {
     let utf16: Vec<u8> = untidy.replace(';', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let jira = "Summary,Issue key,Issue id,Status,Status Category,Priority,Labels,Labels,Description,Outward issue link (Blocks)\n\
                 Zählen,J-1,101,Erledigt,Done,High,a,b,\"Two\nlines\",J-2\nSum,J-2,102,To Do,To Do,Medium,,,,\n";
-    let linear = "ID,Team,Title,Description,Status,Priority,Labels,Completed,Blocked by\n\
-                  L-1,T,Zählen,\"Two\nlines\",Shipped,High,\"a, b\",Fri Oct 02 2026 17:00:00 GMT+0000,\nL-2,T,Sum,,Backlog,No priority,,,L-1\n";
+    let linear = "ID,Team,Title,Description,Status,Priority,Labels,Completed,Blocked by,Roadmaps\n\
+                  L-1,T,Zählen,\"Two\nlines\",Shipped,High,\"a, b\",Fri Oct 02 2026 17:00:00 GMT+0200 (CEST),\nL-2,T,Sum,,Backlog,No priority,,,L-1\n";
     let expected =
         json!([["Zählen", "Two\nlines", "closed", 1, ["a", "b"], [], []], ["Sum", "", "ready", 2, [], [], [1]]]);
     for (index, file) in
@@ -93,6 +93,8 @@ async fn a_table_as_it_is_really_saved_gives_the_same_board() {
             "{key}"
         );
     }
+    let from_linear = Record::of(&app.client(&app.operator), "B4").await.tasks;
+    assert_eq!(from_linear[0].finished_at, "2026-10-02T15:00:00Z".parse().ok());
     // Another file's row 1 is another task, and an unknown status is not for agents to take.
     import(&app, "B0", ImportFormat::Csv, "ID,Title,Status\n1,Another,Parked\n").await.unwrap();
     let github = "Title\tURL\tAssignees\tStatus\tLabels\nFix it\thttps://example.com/o/r/issues/7\t\tDone\tbug\n";
