@@ -117,7 +117,7 @@ CREATE TABLE replays (
     request_hash TEXT NOT NULL,
     answer TEXT NOT NULL,
     at BIGINT NOT NULL,
-    PRIMARY KEY (actor, key)
+    PRIMARY KEY (key, actor)
 );
 CREATE INDEX replays_by_age ON replays (at);
 

@@ -112,7 +112,7 @@ CREATE TABLE replays (
     request_hash TEXT NOT NULL,
     answer TEXT NOT NULL,
     at INTEGER NOT NULL,
-    PRIMARY KEY (actor, key)
+    PRIMARY KEY (key, actor)
 ) STRICT;
 CREATE INDEX replays_by_age ON replays (at);
 

@@ -19,10 +19,11 @@ pub async fn cycle(rig: &Rig, wire: &mut Wire, agent: &str) -> Result<Instant> {
     Ok(claimed)
 }
 
-async fn cycles_a_second(rig: &Rig, time: Duration) -> Result<f64> {
+async fn cycles_a_second(rig: &Rig, time: Duration, is_repeatable: bool) -> Result<f64> {
     let start = Instant::now();
     let work = async |agent: &String| {
         let (mut wire, mut cycles) = (rig.connect().await?, 0.0);
+        wire.is_repeatable = is_repeatable;
         while start.elapsed() < time {
             cycle(rig, &mut wire, agent).await?;
             cycles += 1.0;
@@ -35,7 +36,7 @@ async fn cycles_a_second(rig: &Rig, time: Duration) -> Result<f64> {
 pub async fn run() -> Result<()> {
     let rig = Rig::with_tasks(100_000).await?;
     timing::heading("64 agents, 100,000 tasks");
-    let rate = cycles_a_second(&rig, Duration::from_secs(8)).await?;
+    let rate = cycles_a_second(&rig, Duration::from_secs(8), false).await?;
     println!("{:<40}{rate:>7.0} cycles/s, {:.0} writes/s", "as fast as they can", 4.0 * rate);
     for (variable, peer, ours) in [
         ("HERMES_EMPTY", "Hermes, empty board, cycles", rate),
@@ -65,5 +66,7 @@ pub async fn run() -> Result<()> {
         "a claim, at half of that load",
         try_join_all(rig.agents.iter().enumerate().map(paced)).await?.concat(),
     );
+    let repeatable = cycles_a_second(&rig, Duration::from_secs(4), true).await?;
+    println!("{:<40}{repeatable:>7.0} cycles/s", "with an Idempotency-Key on each write");
     rig.report_memory("server memory")
 }

@@ -1,10 +1,14 @@
 //! One HTTP connection, as lean as can be: the load shares its cores with the server.
 
+use std::hash::{BuildHasher, RandomState};
+
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 pub struct Wire {
+    /// Whether each call carries an `Idempotency-Key`.
+    pub is_repeatable: bool,
     stream: BufReader<TcpStream>,
     line: String,
     body: Vec<u8>,
@@ -14,7 +18,7 @@ impl Wire {
     pub async fn connect(address: &str) -> Result<Self> {
         let stream = TcpStream::connect(address).await?;
         stream.set_nodelay(true)?;
-        Ok(Self { stream: BufReader::new(stream), line: String::new(), body: Vec::new() })
+        Ok(Self { is_repeatable: false, stream: BufReader::new(stream), line: String::new(), body: Vec::new() })
     }
 
     pub async fn write(&mut self, text: &str) -> Result<()> {
@@ -57,7 +61,8 @@ impl Wire {
 
     /// Anything but success is an error, so that no refusal is timed as work.
     pub async fn call(&mut self, who: &str, method: &str, path: &str, body: &str) -> Result<&str> {
-        self.write(&(Self::head(who, method, path, body.len()) + body)).await?;
+        let key = self.is_repeatable.then(|| format!("idempotency-key: {:016x}\r\n", RandomState::new().hash_one(())));
+        self.write(&(Self::head(&(key.unwrap_or_default() + who), method, path, body.len()) + body)).await?;
         let (status, text) = (self.answer().await?, std::str::from_utf8(&self.body)?);
         ensure!(status < 300, "{method} {path}: {status} {text:.300}");
         Ok(text)

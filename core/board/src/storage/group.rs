@@ -8,6 +8,7 @@ use countersign_store::{Db, Error, Json, values};
 
 use super::ahead::Ahead;
 use super::pending::Pending;
+use super::replays::Replays;
 use super::{BoardRow, Change};
 use crate::Stop;
 use crate::live::ACCESS_TOPIC;
@@ -19,6 +20,7 @@ pub struct Group {
     pub(super) changed_boards: BTreeSet<BoardKey>,
     pub(super) ahead: Ahead,
     pub(super) pending: Pending,
+    pub(super) replays: Replays,
     pub(super) answer_is_provisional: bool,
     /// Someone may have lost access, so open streams must check theirs.
     pub access_changed: bool,
@@ -64,6 +66,7 @@ impl countersign_store::Group for Group {
             changed_boards: BTreeSet::new(),
             ahead: Ahead::default(),
             pending: Pending::default(),
+            replays: Replays::default(),
             answer_is_provisional: false,
             access_changed: false,
         }
@@ -71,6 +74,7 @@ impl countersign_store::Group for Group {
 
     async fn finish(mut self) -> Result<(Db, Vec<String>), Error> {
         self.pending.write(&mut self.db).await?;
+        self.replays.write(&mut self.db).await?;
         let mut topics = Vec::from_iter(self.access_changed.then(|| ACCESS_TOPIC.to_owned()));
         for key in self.changed_boards {
             let board = &self.boards[&key];

@@ -1,13 +1,13 @@
-//! Queueing a write, and answering a repeated one from its first answer.
+//! Queueing a write, and running it in its group.
 
 use countersign_protocol::{BoardKey, Code, Problem};
-use countersign_store::{Error, Job, Json, values};
+use countersign_store::{Error, Job};
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
-use super::{Group, Need};
+use super::{Group, Need, Replay};
 use crate::{Board, Stop, disk_full, unavailable};
 
 /// What a write locks first.
@@ -28,14 +28,6 @@ impl Lane {
             Self::Installation => None,
         }
     }
-}
-
-/// A caller's `Idempotency-Key`, and the request that it came with.
-#[derive(Clone)]
-pub struct Replay {
-    pub actor: String,
-    pub key: String,
-    pub request_hash: String,
 }
 
 struct Write<I, T, F> {
@@ -80,28 +72,27 @@ where
         if let Lane::Loading(need) = self.lane {
             group.ahead.expect(need);
         }
+        if let Some(replay) = &self.replay {
+            group.replays.expect(replay);
+        }
     }
 
     fn run<'a>(&'a mut self, group: &'a mut Group) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {
-            // Locked before the replay is looked up, so that twins on two servers take turns.
             match self.lane.board() {
                 None => group.db.execute("SELECT 1 FROM installation {locking installation}", vec![]).await?,
                 Some(key) => drop(answer_of(group.change(key).await)?),
             }
-            if let Some(first) = self.first_answer(group).await? {
+            if let Some(replay) = &self.replay
+                && let Some(first) = group.replays.first_answer(&mut group.db, replay).await?
+            {
                 self.answer = Some(first);
                 return Ok(());
             }
             let answer = self.answer.insert(answer_of((self.command)(group, &self.input).await)?);
             let provisional = std::mem::take(&mut group.answer_is_provisional);
-            if let Some(Replay { actor, key, request_hash }) = self.replay.as_ref().filter(|_| !provisional) {
-                let sql =
-                    "INSERT INTO replays (actor, key, request_hash, answer, at) SELECT $1, $2, $3, $4, now FROM clock";
-                group
-                    .db
-                    .execute(sql, values![actor.as_str(), key.as_str(), request_hash.as_str(), Json(&*answer)])
-                    .await?;
+            if let Some(replay) = self.replay.as_ref().filter(|_| !provisional) {
+                group.replays.keep(replay, answer)?;
             }
             Ok(())
         })
@@ -119,18 +110,6 @@ where
                       with the same Idempotency-Key, that is safe.";
         let _ =
             self.reply.send(Err(if error.is_disk_full() { disk_full() } else { Code::Unavailable.because(unsure) }));
-    }
-}
-
-impl<I, T: DeserializeOwned, F> Write<I, T, F> {
-    async fn first_answer(&self, group: &mut Group) -> Result<Option<Result<T, Problem>>, Error> {
-        let Some(Replay { actor, key, request_hash }) = &self.replay else { return Ok(None) };
-        let sql = "SELECT request_hash, answer FROM replays WHERE actor = $1 AND key = $2";
-        let Some(row) = group.db.row(sql, values![actor.as_str(), key.as_str()]).await? else { return Ok(None) };
-        if row.text(0)? == request_hash {
-            return row.json(1).map(Some);
-        }
-        Ok(Some(Err(Problem::invalid("Idempotency-Key", "was already used for a different request; use a new one"))))
     }
 }
 

@@ -210,6 +210,26 @@ async fn a_repeated_write_has_one_effect_and_the_first_answer() {
 }
 
 #[tokio::test]
+async fn repeatable_writes_share_their_statements_and_a_key_is_one_actors_own() {
+    let world = World::new().await;
+    let ([agent], task) = (world.agents(["agent"]).await, world.add(&world.operator, json!({})).await);
+    let callers: Vec<_> = (0..32)
+        .flat_map(|key| {
+            [&agent, &world.operator_token].map(|it| it.clone().repeatable(&key.to_string(), b"new").unwrap())
+        })
+        .collect();
+    let create = || {
+        let each = callers.iter().map(|caller| world.create_task(caller, world.key, input(json!({"title": "t"}))));
+        futures_util::future::try_join_all(each)
+    };
+    let before = world.store.statements();
+    let first = create().await.unwrap();
+    assert!(world.store.statements() - before < 32, "64 commands took {}", world.store.statements() - before);
+    assert_eq!(first.iter().map(|it| it.id.number).max(), Some(task.number + 64));
+    assert_eq!(create().await.unwrap(), first);
+}
+
+#[tokio::test]
 async fn a_search_pages_across_the_stretches_of_a_large_board() {
     let world = World::new().await;
     let mut expected = vec![world.add(&world.operator, json!({"title": "needle"})).await];
