@@ -110,17 +110,16 @@ impl Config {
             ensure!(!harness.command.is_empty(), "the command of the harness {harness_name} is empty");
             let token = tokens.remove(&name).with_context(|| {
                 format!(
-                    "{name} has no token in {}; countersign agent token {name} makes one",
+                    "{name} has no token in {}; if it is new, run countersign fleet add {name} --harness {harness_name}",
                     tokens_path(&path).display()
                 )
             })?;
-            let directory = beside.join(
-                settings
-                    .directory
-                    .as_ref()
-                    .or(directory.as_ref())
-                    .with_context(|| format!("{name} has no directory to work in"))?,
-            );
+            let directory = settings.directory.as_ref().or(directory.as_ref());
+            let directory = directory.with_context(|| format!("{name} has no directory to work in"))?;
+            let directory = match (directory.strip_prefix("~"), std::env::home_dir()) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => beside.join(directory),
+            };
             ensure!(directory.is_dir(), "{name} is to work in {}, which is not a directory", directory.display());
             Ok(Agent {
                 name,
@@ -160,7 +159,7 @@ impl Agent {
     pub async fn check(&self, client: &Client, config: &Config) -> Result<()> {
         self.harness.find_program().with_context(|| format!("{} can't be started", self.name))?;
         let (name, file) = (&self.name, tokens_path(&config.path));
-        let fix = format!("countersign agent token {name} makes a new one");
+        let fix = format!("countersign agent token {name} makes a new one to put there");
         match client.me().await {
             Ok(me) if me.kind == ActorKind::Agent && name_key(&me.name) == name_key(name) => Ok(()),
             Ok(other) => bail!("the token for {name} in {} belongs to {}; {fix}", file.display(), other.name),

@@ -1,13 +1,15 @@
-//! Writing a fleet's file, with agents on the harnesses that are installed.
+//! Registering a fleet's agents, and writing them into its file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 use countersign_client::Client;
-use countersign_exchange::read_text;
+use countersign_exchange::{read_text, read_toml};
 use countersign_protocol::text::listed;
 use countersign_protocol::{Agent, BoardKey, Code, NewAgent, Takes};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::config::tokens_path;
@@ -41,7 +43,8 @@ async fn register(person: &Client, name: &str, harness: &str, boards: &[BoardKey
 pub async fn init(person: &Client, boards: &[BoardKey], directory: &Path, path: &Path) -> Result<Vec<Agent>> {
     ensure!(!path.exists(), "{} exists already; edit it, or name another with --file", path.display());
     let jobs = [("worker", Takes::Work), ("reviewer", Takes::Reviews)];
-    let wanted = installed()?
+    let wanted = installed()
+        .map_err(|none| anyhow!("{none}. countersign fleet add takes any other command"))?
         .into_iter()
         .flat_map(|harness| jobs.map(|(job, takes)| (format!("{harness}-{job}"), harness, takes)));
     add_agents(person, boards, directory, path, wanted.collect()).await
@@ -69,6 +72,37 @@ pub async fn reviewers(
     Ok(config)
 }
 
+/// Registers one agent, and adds it to the file, which is made if need be. A `command` defines its harness.
+pub async fn add(
+    person: &Client,
+    new: NewAgent,
+    takes: Takes,
+    command: &[String],
+    directory: &Path,
+    path: &Path,
+) -> Result<Agent> {
+    let (mut files, harness) = (Files::open(person, directory, path)?, &new.harness);
+    let outline: Outline = if path.exists() { read_toml(path).map_err(Error::msg)? } else { Outline::default() };
+    let is_defined = outline.harnesses.contains_key(harness);
+    if command.is_empty() {
+        ensure!(
+            is_defined || BUILT_IN.contains_key(harness),
+            "{harness} is not one of {}; give its command after --",
+            listed(BUILT_IN.keys().chain(outline.harnesses.keys()))
+        );
+    } else {
+        ensure!(!is_defined, "{} defines {harness} already; leave the command out, or edit it there", path.display());
+        files.settings += &format!("\n[harnesses.{}]\ncommand = {}\n", key(harness), json!(command));
+    }
+    let mut agent = person.register_agent(&new).await?;
+    if !outline.agents.contains_key(&agent.name) {
+        files.add_agent(&agent.name, harness, takes);
+    }
+    files.add_token(&mut agent);
+    files.save()?;
+    Ok(agent)
+}
+
 /// Each of `wanted` is a name, a harness, and what it takes.
 async fn add_agents(
     person: &Client,
@@ -77,22 +111,61 @@ async fn add_agents(
     path: &Path,
     wanted: Vec<(String, &str, Takes)>,
 ) -> Result<Vec<Agent>> {
-    let (mut text, mut tokens) = match path.exists() {
-        true => (read_text(path).map_err(Error::msg)?, read_text(&tokens_path(path)).map_err(Error::msg)?),
-        false => (heading(person.url(), directory), String::new()),
-    };
-    // Before any agent is registered, as one without a token would be of no use.
-    write_private(&tokens_path(path), &tokens)?;
-    let mut agents = Vec::new();
+    let (mut files, mut agents) = (Files::open(person, directory, path)?, Vec::new());
     for (name, harness, takes) in wanted {
         let mut agent = register(person, &name, harness, boards).await?;
-        text += &format!("\n[agents.{}]\nharness = \"{harness}\"\ntakes = \"{takes}\"\n", agent.name);
-        tokens += &format!("{} = {}\n", agent.name, json!(agent.token.take()));
+        files.add_agent(&agent.name, harness, takes);
+        files.add_token(&mut agent);
         agents.push(agent);
     }
-    write_private(&tokens_path(path), &tokens)?;
-    write_private(path, &text)?;
+    files.save()?;
     Ok(agents)
+}
+
+/// What a file names already.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outline {
+    harnesses: BTreeMap<String, IgnoredAny>,
+    agents: BTreeMap<String, IgnoredAny>,
+}
+
+/// Text is only added to them, so their owner's comments stay.
+struct Files<'a> {
+    path: &'a Path,
+    settings: String,
+    tokens: String,
+}
+
+impl<'a> Files<'a> {
+    fn open(person: &Client, directory: &Path, path: &'a Path) -> Result<Self> {
+        let read = |path: &Path| path.exists().then(|| read_text(path).map_err(Error::msg)).transpose();
+        let (settings, tokens) = match read(path)? {
+            Some(settings) => (settings, read(&tokens_path(path))?.map(|text| text + "\n").unwrap_or_default()),
+            None => (heading(person.url(), directory), String::new()),
+        };
+        // Before any agent is registered, as one without a token would be of no use.
+        write_private(&tokens_path(path), &tokens)?;
+        Ok(Self { path, settings, tokens })
+    }
+
+    fn add_agent(&mut self, name: &str, harness: &str, takes: Takes) {
+        self.settings += &format!("\n[agents.{}]\nharness = {}\ntakes = \"{takes}\"\n", key(name), json!(harness));
+    }
+
+    fn add_token(&mut self, agent: &mut Agent) {
+        self.tokens += &format!("{} = {}\n", key(&agent.name), json!(agent.token.take()));
+    }
+
+    fn save(&self) -> Result<()> {
+        write_private(&tokens_path(self.path), &self.tokens)?;
+        write_private(self.path, &self.settings)
+    }
+}
+
+fn key(name: &str) -> String {
+    let is_bare = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    if is_bare { name.into() } else { json!(name).to_string() }
 }
 
 fn heading(url: &str, directory: &Path) -> String {

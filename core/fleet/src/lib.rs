@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use config::{Agent, Config, Limits};
 pub use harness::Harness;
-pub use init::{init, installed, reviewers};
+pub use init::{add, init, installed, reviewers};
 pub use private_file::write_private;
 pub use schedule::spent_today;
 pub use wake::abandon;

@@ -44,6 +44,15 @@ impl Checkout {
 }
 
 impl Repository {
+    /// Takes off what leads into a reviewer's checkout, unless the repository has a folder of that name itself.
+    pub fn path_from_root<'a>(&self, path: &'a str) -> &'a str {
+        match path.split_once(&format!("{}/", Checkout::FOLDER)) {
+            Some(("" | "./", inner)) if !self.root.join(Checkout::FOLDER).exists() => inner,
+            Some((outer, inner)) if outer.starts_with('/') && outer.ends_with('/') => inner,
+            _ => path,
+        }
+    }
+
     pub async fn checkout(&self, commit: &str) -> Result<Checkout> {
         let (directory, scratch) = (
             tempfile::Builder::new().prefix("countersign-").permissions(Permissions::from_mode(0o700)).tempdir()?,

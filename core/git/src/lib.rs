@@ -27,9 +27,6 @@ pub fn short(commit: &str) -> &str {
 
 /// The full id of the commit that `name` means in `directory`, or else the name as it is.
 pub async fn resolve(directory: &std::path::Path, name: &str) -> String {
-    match Repository::around(directory).await {
-        _ if is_commit_id(name) => name.to_lowercase(),
-        Ok(repository) => repository.commit(name).await.unwrap_or(name.into()),
-        Err(_) => name.into(),
-    }
+    let found = async { Repository::around(directory).await.ok()?.commit(name).await };
+    found.await.unwrap_or_else(|| if is_commit_id(name) { name.to_lowercase() } else { name.into() })
 }

@@ -46,6 +46,22 @@ impl Repository {
         Some(self.git().run(&["symbolic-ref", "--quiet", "HEAD"]).await.ok()?.strip_prefix("refs/heads/")?.into())
     }
 
+    /// What the branch that is checked out was called before, latest first, apart from names that are in use again.
+    pub async fn former_branch_names(&self) -> Vec<String> {
+        let Some(branch) = self.branch().await else { return vec![] };
+        let log =
+            self.git().run(&["log", "--walk-reflogs", "--format=%gs", &format!("refs/heads/{branch}"), "--"]).await;
+        let mut names = Vec::new();
+        for line in log.unwrap_or_default().lines() {
+            if let Some((former, _)) = line.strip_prefix("Branch: renamed ").and_then(|names| names.split_once(' '))
+                && self.commit(former).await.is_none()
+            {
+                names.extend(former.strip_prefix("refs/heads/").map(String::from));
+            }
+        }
+        names
+    }
+
     pub async fn user_name(&self) -> Option<String> {
         self.git().run(&["config", "user.name"]).await.ok()
     }

@@ -17,6 +17,16 @@ pub struct Snapshot {
     pub left_out: Vec<String>,
 }
 
+/// Such a file is easily left out of `.gitignore`, and without a terminal nobody is asked before it goes to a model.
+fn may_be_secret(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let is_sample = [".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));
+    (name.starts_with(".env.") && !is_sample)
+        || [".env", ".pem", ".key", ".p12", ".netrc", ".npmrc", ".pypirc", "id_rsa", "id_ecdsa", "id_ed25519"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
 impl Repository {
     /// With `committed_only`, it is HEAD whatever the working tree holds.
     pub async fn snapshot(&self, committed_only: bool) -> Result<Snapshot> {
@@ -34,6 +44,9 @@ impl Repository {
                 Some(("u", _)) => bail!("a merge or rebase has conflicts here; resolve them, or add --committed"),
                 Some(("?", path)) if path.ends_with('/') => {
                     snapshot.left_out.push(format!("{path}: a repository of its own"))
+                }
+                Some(("?", path)) if may_be_secret(path) => {
+                    snapshot.left_out.push(format!("{path}: untracked, and named like a secret; git add includes it"))
                 }
                 Some(("?", path)) => {
                     snapshot.untracked.push(path.into());

@@ -67,6 +67,16 @@ pub fn slug(text: &str) -> String {
     words.join("-")
 }
 
+/// One program that two people registered under two of its names is still one harness.
+pub fn usual_harness_name(slug: &str) -> &str {
+    match slug {
+        "claude" | "claudecode" => "claude-code",
+        "codex-cli" => "codex",
+        "open-code" => "opencode",
+        other => other,
+    }
+}
+
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     use sha2::Digest;
     hex::encode(sha2::Sha256::digest(bytes))

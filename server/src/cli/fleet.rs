@@ -4,10 +4,10 @@ use anyhow::Result;
 use countersign_client::Client;
 use countersign_fleet::{Config, Fleet, News};
 use countersign_protocol::text::{count, grouped, listed};
-use countersign_protocol::{Column, Paging, TaskId, TaskQuery, WakeTotals};
+use countersign_protocol::{Column, NewAgent, Paging, Takes, TaskId, TaskQuery, WakeTotals};
 use serde_json::json;
 
-use super::board::{OnBoard, show};
+use super::board::{OnBoard, show, word};
 use super::connection::{config_directory, connect, connect_as_agent};
 use super::terminal::say;
 
@@ -24,6 +24,21 @@ pub struct Options {
 enum Command {
     /// Register a worker and a reviewer on each installed harness, to work in this directory
     Init(OnBoard),
+    /// Register one more agent, on a built-in harness or on any command
+    Add {
+        name: String,
+        /// claude-code, codex, opencode, or your own name for a command
+        #[arg(long)]
+        harness: String,
+        /// Which of the tasks that anyone may claim wake it
+        #[arg(long, value_parser = word::<Takes>(), default_value = "any")]
+        takes: Takes,
+        #[command(flatten)]
+        board: OnBoard,
+        /// What starts a harness of your own. {prompt} and {url} are filled in
+        #[arg(last = true)]
+        command: Vec<String>,
+    },
     /// Wait on each agent's inbox, and start its harness when there is something for it
     Run,
     /// Show the agents, what they have spent, and what none of them can claim
@@ -51,6 +66,18 @@ pub async fn run(Options { command, file }: Options, json: bool) -> Result<()> {
                     directory.display(),
                     path.display()
                 ),
+            });
+            Ok(())
+        }
+        Command::Add { name, harness, takes, board, command } => {
+            let (person, path) = (connect()?, path()?);
+            let new = NewAgent { name, harness, boards: vec![board.key(&person).await?], ..NewAgent::default() };
+            let agent = countersign_fleet::add(&person, new, takes, &command, &std::env::current_dir()?, &path).await?;
+            say(match json {
+                true => json!({"file": path, "agents": [agent]}).to_string(),
+                false => {
+                    format!("Registered {}, in {}. It starts with the next fleet run.", agent.name, path.display())
+                }
             });
             Ok(())
         }
@@ -116,7 +143,7 @@ async fn status(config: &Config, json: bool) -> Result<()> {
     });
     say(show::agents(&agents));
     say(format!(
-        "\nIn the last day: {} of {} wakes, {} of {} tokens, cost {} of ${:.2}.",
+        "\nIn the last day: wakes {} (cap {}), tokens {} (cap {}), cost {} (cap ${:.2}).",
         today.wakes,
         limits.wakes_per_day,
         today.shown_tokens(),

@@ -146,8 +146,9 @@ impl TaskRecord {
             ))
         } else if only(&[UnmetCode::ChecksUnverified, UnmetCode::ReviewNeeded]) {
             let requested = self.reviews.values().any(|review| review.state == TaskState::Open && !review.advisory);
+            let ask = self.outdated_review().map_or("one".into(), |review| format!("the next round of {review}"));
             (!requested)
-                .then(|| (InboxReason::Decide, "The submission needs a review. Ask for one, or return it.".into()))
+                .then(|| (InboxReason::Decide, format!("The submission needs a review. Ask for {ask}, or return it.")))
         } else {
             let stall = self.stall().filter(|_| !self.is_fully_submitted())?;
             Some((InboxReason::Stalled, format!("{stall}. You can {}.", self.ways_out())))

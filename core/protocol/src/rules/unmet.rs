@@ -3,12 +3,19 @@
 use super::record::{ReviewStanding, RunRecord};
 use super::{Actor, Step, TaskRecord};
 use crate::text::{count, listed};
-use crate::{Approver, EventKind, ItemStatus, ReviewNeed, TaskState, Unmet, UnmetCode};
+use crate::{Approver, EventKind, ItemStatus, ReviewNeed, TaskId, TaskState, Unmet, UnmetCode};
 
 impl ReviewStanding {
     /// Whether a subject that needs a review has to wait for this one.
     pub(super) fn holds_close(&self) -> bool {
         self.state == TaskState::Open && (self.blocks_close || !self.reviewers.is_empty())
+    }
+
+    fn may_yet_satisfy(&self, need: &ReviewNeed) -> bool {
+        self.state == TaskState::Open
+            && (self.current_runs > 0 || self.reviewers.is_empty())
+            && self.slots >= need.runs
+            && self.independence.is_superset(&need.independence)
     }
 
     fn satisfies(&self, need: &ReviewNeed) -> bool {
@@ -94,19 +101,45 @@ impl TaskRecord {
             .collect();
         let waiting = (!open.is_empty()).then(|| Unmet {
             code: UnmetCode::ReviewOpen,
-            detail: format!("The review {} must be closed by its owner first.", listed(&open)),
+            detail: match &open[..] {
+                [only] => format!("The review {only} must be closed by its owner first."),
+                several => format!("The reviews {} must be closed by their owners first.", listed(several)),
+            },
             count: open.len() as u32,
         });
         let needed = (!self.reviews.values().any(|review| review.satisfies(need))).then(|| Unmet {
             code: UnmetCode::ReviewNeeded,
             detail: format!(
-                "{} must get the current submission through a closed review with {}.",
+                "{} must get the current submission through a closed review with {}.{}",
                 self.owner,
-                need.describe()
+                need.describe(),
+                self.way_to_meet(need)
             ),
             count: 1,
         });
         waiting.into_iter().chain(needed).collect()
+    }
+
+    fn way_to_meet(&self, need: &ReviewNeed) -> String {
+        match (self.latest_review(), self.outdated_review()) {
+            (_, Some(review)) => format!(" {review} saw earlier work, so ask for its next round."),
+            (Some((review, standing)), _) if standing.may_yet_satisfy(need) => {
+                format!(" {review} will do, once it is closed.")
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn latest_review(&self) -> Option<(TaskId, &ReviewStanding)> {
+        let counts =
+            |review: &ReviewStanding| !review.advisory && matches!(review.state, TaskState::Open | TaskState::Closed);
+        self.reviews.iter().rfind(|(_, review)| counts(review)).map(|(number, review)| (self.linked(number), review))
+    }
+
+    /// The latest review, if it closed on work that has changed since.
+    pub(super) fn outdated_review(&self) -> Option<TaskId> {
+        let (id, review) = self.latest_review()?;
+        (review.state == TaskState::Closed && review.current_runs == 0 && !review.reviewers.is_empty()).then_some(id)
     }
 
     fn may_close_unfilled(&self) -> bool {

@@ -11,12 +11,15 @@ mod task_fields;
 mod tasks;
 mod transfer;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use countersign_client::Client;
 use countersign_protocol::text::listed;
 use countersign_protocol::{BoardKey, GatewayStatus};
 use serde::Serialize;
 
+pub use input::word;
+
+use super::branch::project::Project;
 use super::terminal::say;
 
 #[derive(clap::Subcommand)]
@@ -55,7 +58,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct OnBoard {
-    /// The board's key [default: your only board]
+    /// The board's key [default: your only board, or this repository's]
     #[arg(long, short, env = "COUNTERSIGN_BOARD", value_name = "KEY")]
     pub board: Option<BoardKey>,
 }
@@ -73,10 +76,10 @@ impl OnBoard {
         match &client.boards().await?[..] {
             [only] => Ok(only.key),
             [] => bail!("you are on no board; countersign board create KEY NAME starts one"),
-            several => bail!(
-                "choose a board with --board or COUNTERSIGN_BOARD: you are on {}",
-                listed(several.iter().map(|board| board.key))
-            ),
+            several => Project::board_here(client).await.with_context(|| {
+                let keys = listed(several.iter().map(|board| board.key));
+                format!("choose a board with --board or COUNTERSIGN_BOARD: you are on {keys}")
+            }),
         }
     }
 }

@@ -7,6 +7,7 @@ use countersign_protocol::text::listed;
 use countersign_protocol::*;
 
 use super::findings::describe;
+use super::project::Project;
 use super::rounds;
 use crate::cli::board::show;
 use crate::cli::terminal::{ask, note};
@@ -34,9 +35,10 @@ fn required(typed: String, question: &str) -> Result<String> {
     Ok(if typed.is_empty() { ask(question)?.unwrap_or_default() } else { typed })
 }
 
-pub async fn lead(client: &Client, work: TaskId) -> Result<()> {
+pub async fn lead(project: &Project, work: TaskId) -> Result<()> {
+    let client = &project.client;
     let work = client.task(work).await?;
-    for round in rounds::rounds(client, &work).await?.iter().filter(|round| round.state == TaskState::Open) {
+    for round in project.rounds(&work).await?.iter().filter(|round| round.state == TaskState::Open) {
         for item in
             round.items.iter().filter(|item| matches!(item.status, ItemStatus::Undecided | ItemStatus::RecheckPending))
         {

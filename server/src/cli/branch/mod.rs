@@ -2,7 +2,7 @@
 
 mod deciding;
 pub mod findings;
-mod project;
+pub mod project;
 pub mod review;
 mod rounds;
 pub mod verify;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use countersign_client::Client;
 use countersign_git::{Repository, short};
 use countersign_protocol::text::sha256;
-use countersign_protocol::{BoardKey, Code, NewBoard, Task, TaskKind, TaskQuery, limits};
+use countersign_protocol::{BoardKey, Code, NewBoard, Task, TaskEdit, TaskKind, TaskQuery, TaskState, limits};
 
 use crate::cli::connection::{config_directory, is_local};
 use crate::cli::local;
@@ -17,6 +17,11 @@ pub struct Project {
     pub repository: Repository,
     pub client: Client,
     pub me: String,
+}
+
+/// Of the work that has this label.
+pub fn title(label: &str) -> String {
+    label.replacen(':', " ", 1)
 }
 
 impl Project {
@@ -46,6 +51,12 @@ impl Project {
         }
         let name = self.name().await;
         Ok(self.client.boards().await?.into_iter().find(|board| board.name == name).map(|board| board.key))
+    }
+
+    /// That of the repository around the working directory.
+    pub async fn board_here(client: &Client) -> Option<BoardKey> {
+        let repository = Repository::around(&std::env::current_dir().ok()?).await.ok()?;
+        Self::new(repository, client.clone()).await.ok()?.board().await.ok()?
     }
 
     pub async fn create_board(&self) -> Result<BoardKey> {
@@ -79,8 +90,28 @@ impl Project {
         Ok(format!("detached:{}", std::fs::read_to_string(remembered).unwrap_or_default()))
     }
 
-    /// The user's latest work with this label.
+    /// The user's latest work with this label. Open work follows its branch through a rename, and so do its findings.
     pub async fn work(&self, board: BoardKey, label: &str) -> Result<Option<Task>> {
+        let found = self.labelled(board, label).await?;
+        if found.as_ref().is_some_and(|work| work.state == TaskState::Open) {
+            return Ok(found);
+        }
+        for former in self.repository.former_branch_names().await.iter().map(|name| format!("branch:{name}")) {
+            if let Some(work) = self.labelled(board, &former).await?.filter(|work| work.state == TaskState::Open) {
+                let labels = work.labels.iter().map(|it| if *it == former { label.into() } else { it.clone() });
+                let edit = TaskEdit {
+                    version: Some(work.version.into()),
+                    title: (work.title == title(&former)).then(|| title(label)),
+                    labels: Some(labels.collect()),
+                    ..TaskEdit::default()
+                };
+                return Ok(Some(self.client.edit_task(work.id, &edit).await?));
+            }
+        }
+        Ok(found)
+    }
+
+    async fn labelled(&self, board: BoardKey, label: &str) -> Result<Option<Task>> {
         let mut query = TaskQuery {
             label: Some(label.into()),
             owner: Some(self.me.clone()),
@@ -101,6 +132,15 @@ impl Project {
                 None => return Ok(None),
             }
         }
+    }
+
+    /// The work's reviews. A reviewer may have given a path from outside its checkout; here each is from the repository's root.
+    pub async fn rounds(&self, work: &Task) -> Result<Vec<Task>> {
+        let mut rounds = super::rounds::rounds(&self.client, work).await?;
+        for location in rounds.iter_mut().flat_map(|round| &mut round.items).flat_map(|item| &mut item.location) {
+            location.path = self.repository.path_from_root(&location.path).into();
+        }
+        Ok(rounds)
     }
 
     /// It signs in only for a person at a terminal on the server's own machine, so none lands in a log or with a model.

@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use countersign_fleet::{Config, Fleet, News};
 use countersign_git::{Change, Repository, Snapshot, short};
-use countersign_protocol::text::{count, listed, slug};
+use countersign_protocol::text::{count, listed, slug, usual_harness_name};
 use countersign_protocol::{AgentEdit, BoardKey, Faults, NewTask, Submission, Task, TaskId, TaskState, Validate};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::project::Project;
+use super::project::{Project, title};
 use super::{findings, rounds};
 use crate::cli::board::show;
 use crate::cli::terminal::{confirm, note};
@@ -31,7 +31,7 @@ pub struct Options {
     /// The board to use, from now on [default: one for this repository]
     #[arg(long, short, value_name = "KEY")]
     board: Option<BoardKey>,
-    /// Don't ask before the first review, or before sending untracked files
+    /// On a terminal, don't ask before the first review, or before sending untracked files
     #[arg(long, short)]
     yes: bool,
 }
@@ -88,8 +88,9 @@ pub async fn run(options: Options, json: bool) -> Result<bool> {
     let work = match work {
         Some(work) => work,
         None => {
-            let title = label.split_once(':').map_or(label.clone(), |(kind, name)| format!("{kind} {name}"));
-            client.create_task(board, &NewTask { title, labels: vec![label], ..NewTask::default() }).await?
+            client
+                .create_task(board, &NewTask { title: title(&label), labels: vec![label], ..NewTask::default() })
+                .await?
         }
     };
     if !is_unchanged(&work) {
@@ -115,9 +116,7 @@ pub async fn run(options: Options, json: bool) -> Result<bool> {
             logs.display()
         );
     }
-    let is_clear = findings::report(&project, work.id, json).await?;
-    ensure!(!round.blind, "{} still has a free slot; name another harness with --harness", round.id);
-    Ok(is_clear)
+    findings::report(&project, work.id, json).await
 }
 
 impl Subject {
@@ -178,7 +177,7 @@ fn choose_harnesses(named: &[String]) -> Result<Vec<String>> {
             "only {only} is installed, and two independent reviews need two harnesses. Install another of Claude Code, Codex and OpenCode, or ask for one review with --harness {only}"
         );
     }
-    let mut chosen: Vec<String> = named.iter().map(|name| slug(name)).collect();
+    let mut chosen: Vec<String> = named.iter().map(|name| usual_harness_name(&slug(name)).into()).collect();
     chosen.sort();
     chosen.dedup();
     if let Some(unknown) = chosen.iter().find(|name| !installed.contains(&name.as_str())) {

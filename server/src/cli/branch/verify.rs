@@ -3,11 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use countersign_git::{Repository, short};
+use countersign_git::{is_commit_id, short};
 use countersign_protocol::Verification;
 use countersign_protocol::text::listed;
 
-use super::project::Project;
 use crate::cli::board::{OnBoard, Session};
 use crate::cli::connection::connect;
 
@@ -27,16 +26,9 @@ pub struct Options {
 }
 
 pub async fn run(Options { board, commit, wait }: Options, json: bool) -> Result<bool> {
-    let (client, here) = (connect()?, std::env::current_dir()?);
-    let (revision, repository) = (countersign_git::resolve(&here, &commit).await, Repository::around(&here).await.ok());
-    let known = match repository.filter(|_| board.board.is_none()) {
-        Some(repository) => Project::new(repository, client.clone()).await?.board().await?,
-        None => None,
-    };
-    let key = match known {
-        Some(key) => key,
-        None => board.key(&client).await?,
-    };
+    let client = connect()?;
+    let (key, revision) =
+        (board.key(&client).await?, countersign_git::resolve(&std::env::current_dir()?, &commit).await);
     let deadline = Instant::now() + Duration::from_secs(wait.into());
     let answer = loop {
         let answer = client.verify(key, &revision).await;
@@ -49,7 +41,15 @@ pub async fn run(Options { board, commit, wait }: Options, json: bool) -> Result
     };
     Session { client, json }.show(&answer, |Verification { verified, task, missing, .. }| match verified {
         true => format!("{} has passed its review, in {}.", short(&revision), listed(task)),
-        false => format!("{} has not passed a review on {key}:\n  {}", short(&revision), missing.join("\n  ")),
+        false if task.is_none() && !is_commit_id(&revision) => format!(
+            "{revision} names no commit here, and no current submission on {key}. Outside its repository, give the full id."
+        ),
+        false => format!(
+            "{} has not passed a review on {key}:\n  {}{}",
+            short(&revision),
+            missing.join("\n  "),
+            listed(task.map(|task| format!("\ncountersign findings {task} leads its owner through what is open.")))
+        ),
     });
     Ok(answer.verified)
 }

@@ -43,6 +43,28 @@ async fn aftermath(home: &Home) -> (String, String) {
 }
 
 #[tokio::test]
+async fn any_command_becomes_a_harness_with_one_line() {
+    let app = App::start().await;
+    let home = Home::signed_in(&app.server.url, &app.operator.token);
+    home.install("mine", &format!(r#"[ "$1" = --go ] && {WORKS}"#));
+    home.fails("countersign fleet init", 2, "fleet add takes any other command").await;
+    home.fails("countersign fleet add a --harness mine", 2, "give its command after --").await;
+    home.ok("countersign fleet add 'My worker' --harness mine --takes work -- mine --go").await;
+    let directory = format!("directory = {}", json!(home.path("project")));
+    home.write(
+        FILE,
+        &(home.read(FILE).replace(&directory, "directory = '~/project'")
+            + "[agents.typed]\nharness = 'mine'\ntakes = 'reviews'"),
+    );
+    home.fails("countersign fleet status", 2, "run countersign fleet add typed --harness mine").await;
+    home.ok("countersign fleet add typed --harness mine && countersign task add Count").await;
+    let mut fleet = home.start(&["fleet", "run"]);
+    fleet.says("Watching 2 agents").await;
+    fleet.says("My worker on").await;
+    assert_eq!(first_run(&home).await["state"], "submitted");
+}
+
+#[tokio::test]
 async fn one_slot_wakes_one_agent_which_gets_its_own_token_and_no_other() {
     let usage = r#"echo '{"type":"result","total_cost_usd":0.25,"usage":{"input_tokens":90,"output_tokens":10}}'"#;
     let script = format!("{{ echo \"$@\"; env; }} >> ../seen; {WORKS}; {usage}");
@@ -67,7 +89,12 @@ async fn one_slot_wakes_one_agent_which_gets_its_own_token_and_no_other() {
         "{seen}"
     );
     assert!(seen.contains("-worker, an agent") && seen.contains("--tools Read,Grep,Glob\n") && !seen.contains("owned"));
-    home.fails("countersign fleet status", 0, "1 of 100 wakes, 100 of 50,000,000 tokens, cost $0.25 of $20.00").await;
+    home.fails(
+        "countersign fleet status",
+        0,
+        "wakes 1 (cap 100), tokens 100 (cap 50,000,000), cost $0.25 (cap $20.00)",
+    )
+    .await;
 }
 
 #[tokio::test]
