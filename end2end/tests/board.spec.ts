@@ -18,6 +18,17 @@ test("search, filters and a column's pages each have a URL", async ({ server, op
   await expect(operator.card("Results", "Count")).toHaveCount(11);
 });
 
+test("pages without a board keep the last one, and a phone shows where you are", async ({ server, operator, token }) => {
+  await server.api(token, "/boards", { key: "ANT", name: "Antarctica" });
+  await operator.page.setViewportSize({ width: 390, height: 844 });
+  await operator.open("/boards/PEN/graph");
+  await operator.follow("Settings", "Settings");
+  const navigation = operator.page.getByRole("navigation", { name: "Main" });
+  await expect(navigation.getByRole("link", { name: "Graph" })).toHaveAttribute("href", "/boards/PEN/graph");
+  await operator.open("/fleet");
+  await expect(navigation.getByRole("link", { name: "Fleet" })).toBeInViewport({ ratio: 1 });
+});
+
 test("a drop is a command, and one that isn't allowed says why", async ({ server, operator, token }) => {
   await server.api(token, "/boards/PEN/tasks/batch", { tasks: [{ ref: "a", title: "First" }, { title: "Urgent", priority: 0 }, { title: "Later", depends_on: ["a"] }] });
   const column = (name: string) => operator.page.getByRole("region", { name, exact: true });

@@ -25,7 +25,7 @@ pub const MOST_TURNS: u32 = 99;
 pub struct Nav {
     pub me: Profile,
     pub boards: Vec<(BoardKey, String)>,
-    /// The page's board, or else the person's first.
+    /// The page's board, or else the one that the person looked at last.
     pub current: Option<BoardInfo>,
     pub turns: u32,
     pub has_gateway: bool,

@@ -1,4 +1,5 @@
 use crate::account::SignOut;
+use crate::dom;
 use crate::prelude::*;
 
 #[component]
@@ -36,6 +37,7 @@ pub fn Sidebar() -> impl IntoView {
     };
     let name = page.nav.with_untracked(|nav| nav.as_ref().map(|nav| nav.me.name.clone()));
     let is_operator = page.nav.with_untracked(|nav| nav.as_ref().is_some_and(|nav| nav.me.operator));
+    Effect::new(|| _ = scroll_to_current());
     view! {
         <a class="skip" href="#content">"Skip to the content"</a>
         <nav class="sidebar" aria-label="Main">
@@ -57,4 +59,11 @@ pub fn Sidebar() -> impl IntoView {
             </Form>
         </nav>
     }
+}
+
+/// On a phone the sidebar is one row, which scrolls.
+fn scroll_to_current() -> Option<()> {
+    let (row, here) = (dom::first(".sidebar")?, dom::first(".sidebar [aria-current]")?);
+    row.set_scroll_left(here.offset_left() - (row.client_width() - here.offset_width()) / 2);
+    Some(())
 }

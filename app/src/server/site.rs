@@ -30,6 +30,8 @@ const SESSION: &str = "session";
 /// Carries a plain form post's outcome across its redirect.
 const FLASH: &str = "flash";
 const THEME: &str = "theme";
+/// The last board that was looked at, for the pages that have none of their own.
+const BOARD: &str = "board";
 const THEMES: [&str; 2] = ["light", "dark"];
 
 impl Site {
@@ -116,6 +118,16 @@ impl Exchange {
     pub fn theme(&self) -> Option<&'static str> {
         let chosen = self.site.cookie(&self.headers, THEME)?;
         THEMES.into_iter().find(|theme| *theme == chosen)
+    }
+
+    pub fn set_last_board(&self, key: BoardKey) {
+        if self.last_board() != Some(key) {
+            self.set_cookie(BOARD, Some(key.to_string()), Duration::days(400));
+        }
+    }
+
+    pub fn last_board(&self) -> Option<BoardKey> {
+        self.site.cookie(&self.headers, BOARD)?.parse().ok()
     }
 
     pub fn set_flash(&self, outcome: &Outcome) {

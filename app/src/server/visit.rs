@@ -54,8 +54,10 @@ impl Visit {
             let Self { board, caller } = &visit;
             // Read before the data, so that following the log from here misses nothing.
             let boards = board.boards(caller).await?;
-            let current = boards.iter().find(|board| on.is_none_or(|key| key == board.key)).cloned();
+            let wanted = on.or_else(|| exchange.last_board());
+            let current = boards.iter().find(|board| Some(board.key) == wanted).or(boards.first()).cloned();
             let data = read(visit.clone()).await?;
+            on.into_iter().for_each(|key| exchange.set_last_board(key));
             let (turns, drafts) = (board.turn_count(caller, MOST_TURNS).await?, board.drafts(caller, &path).await?);
             let nav = Nav {
                 me: caller.profile(),

@@ -55,7 +55,12 @@ pub fn SettingsRoute() -> impl IntoView {
 
 impl Page for Settings {
     fn view(data: RwSignal<Self>) -> AnyView {
-        let keys = part(data, |data| data.boards.iter().map(|(board, _)| board.key).collect::<Vec<_>>());
+        let first = expect_context::<PageState>().nav.with_untracked(|nav| Some(nav.as_ref()?.current.as_ref()?.key));
+        let keys = part(data, move |data| {
+            let (current, others): (Vec<_>, _) =
+                data.boards.iter().map(|(board, _)| board.key).partition(|key| Some(*key) == first);
+            [current, others].concat()
+        });
         view! {
             <header><Heading title="Settings" /></header>
             <div class="split">

@@ -93,9 +93,9 @@ fn task(task: &Task) -> String {
 }
 
 fn run(run: &Run) -> String {
-    let state = if run.returned { "submitted, and later returned".into() } else { run.state.to_string() };
     let facts = [
-        Some(format!("Claimed {}; {state} {}", run.claimed_at, listed(run.finished_at))),
+        Some(format!("Claimed {}; {} {}", run.claimed_at, run.state, listed(run.finished_at))),
+        run.returned.then(|| "**Returned** after that".into()),
         run.revision.as_ref().map(|revision| format!("Revision {}", inline(revision))),
         (!run.reviewed.is_empty()).then(|| {
             format!("Reviewed {}, {}", listed(&run.reviewed), if run.blind { "blind" } else { "**not blind**" })
@@ -108,7 +108,9 @@ fn run(run: &Run) -> String {
     let mut text = format!("\n### {}, by {} ({})\n\n{facts}", run.id, inline(&run.actor), inline(&run.harness));
     text.extend(run.checkpoints.iter().map(|note| block(&format!("Checkpoint, {}", note.at), &note.note)));
     text.extend(run.summary.iter().map(|summary| block("Summary", summary)));
-    text.extend(run.feedback.iter().map(|note| block(&format!("Feedback from {}", inline(&note.by)), &note.note)));
+    text.extend(
+        run.feedback.iter().map(|note| block(&format!("Feedback from {}, {}", inline(&note.by), note.at), &note.note)),
+    );
     text
 }
 

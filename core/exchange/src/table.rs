@@ -72,8 +72,10 @@ pub struct TableReader<R> {
     record: StringRecord,
 }
 
-fn csv_reader<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+fn csv_format(delimiter: u8) -> csv::ReaderBuilder {
+    let mut format = csv::ReaderBuilder::new();
+    format.delimiter(delimiter).has_headers(false).flexible(true);
+    format
 }
 
 /// How many cells a row has, up to its last that isn't empty.
@@ -95,11 +97,16 @@ impl<R: Read> TableReader<R> {
         let shapes = DELIMITERS.into_iter().rev().map(|delimiter| (delimiter, commonest_width(&sample, delimiter)));
         let (delimiter, (_, width)) = shapes.max_by_key(|(_, shape)| *shape).unwrap_or_default();
 
+        let mut format = csv_format(delimiter);
+        // By default a row would end at its CR, with its line not yet counted. This leaves the CR to be trimmed.
+        if sample.windows(2).any(|pair| pair == b"\r\n") {
+            format.terminator(csv::Terminator::Any(b'\n'));
+        }
         let mut table = Self {
             header: vec![],
             delimiter,
             last_cell_is_optional: false,
-            reader: csv_reader(Cursor::new(sample).chain(text).chain(END.as_bytes()), delimiter),
+            reader: format.from_reader(Cursor::new(sample).chain(text).chain(END.as_bytes())),
             record: StringRecord::new(),
         };
         while table.advance()? {
@@ -117,17 +124,25 @@ impl<R: Read> TableReader<R> {
     fn advance(&mut self) -> Result<bool, TableError> {
         let has_more = self.reader.read_record(&mut self.record)?;
         if self.record.iter().next_back().is_some_and(|cell| cell.ends_with(END)) {
-            let line = self.record.position().map_or(0, csv::Position::line);
-            return Err(TableError::Line { line, fault: "opens a quotation mark that is never closed".into() });
+            return Err(TableError::Line {
+                line: self.line(0),
+                fault: "opens a quotation mark that is never closed".into(),
+            });
         }
         Ok(has_more && self.record.as_slice() != END.trim())
+    }
+
+    /// Where the row starts. It is counted back from its end, as its own position lies before any blank lines.
+    fn line(&self, terminators: usize) -> u64 {
+        let breaks = self.record.as_slice().bytes().filter(|byte| *byte == b'\n').count() + terminators;
+        // Lines that end in a bare CR aren't counted, but rows are.
+        self.reader.position().line().saturating_sub(breaks as u64).max(self.reader.position().record())
     }
 
     /// Passes over empty rows.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, TableError> {
         while self.advance()? {
-            let (line, width, filled) =
-                (self.record.position().map_or(0, csv::Position::line), self.header.len(), filled_width(&self.record));
+            let (line, width, filled) = (self.line(1), self.header.len(), filled_width(&self.record));
             if filled == 0 {
                 continue;
             }
@@ -148,7 +163,7 @@ impl<R: Read> TableReader<R> {
 /// A count would favour a wrong delimiter, which takes each line of a quoted cell for a row.
 fn commonest_width(sample: &[u8], delimiter: u8) -> (usize, usize) {
     let mut rows_by_width = BTreeMap::<usize, usize>::new();
-    for record in csv_reader(sample, delimiter).byte_records().map_while(Result::ok).take(1000) {
+    for record in csv_format(delimiter).from_reader(sample).byte_records().map_while(Result::ok).take(1000) {
         *rows_by_width.entry(record.len()).or_default() += 1;
     }
     let all: usize = rows_by_width.values().sum();
@@ -183,6 +198,18 @@ mod tests {
         assert_eq!(read(b"mass\n1\n2\n").unwrap(), ["mass", "1", "2"]);
         assert_eq!(read(b"n,text\n1,\"a|b\nc|d\ne|f\"\n").unwrap(), ["n/text", "1/a|b\nc|d\ne|f"]);
         assert_eq!(read(b",a,b\n1,2,3\n").unwrap(), ["/a/b", "1/2/3"]);
+    }
+
+    #[test]
+    fn a_row_has_its_line_whatever_ends_the_lines() {
+        for (text, lines) in [
+            ("a,b\n1,\"x\ny\"\n\n\n2,z", [2, 6]),
+            ("a,b\r\n1,\"x\r\ny\"\r\n\r\n\r\n2,z\r\n", [2, 6]),
+            ("a,b\r1,x\r2,z\r", [2, 3]),
+        ] {
+            let mut table = TableReader::new(text.as_bytes()).unwrap();
+            assert_eq!([(); 2].map(|()| table.next_row().unwrap().unwrap().line), lines, "{text:?}");
+        }
     }
 
     #[test]

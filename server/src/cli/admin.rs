@@ -19,6 +19,7 @@ pub async fn run(Command::AddOperator { name, server }: Command, json: bool) -> 
     let storage = server.storage.location()?;
     let store = Store::open(&storage).await.with_context(|| format!("can't open {storage}"))?;
     let board = Board::new(store.clone());
+    let is_first = !board.is_set_up().await?;
     let access = board.add_operator(&name).await?;
     let base = match server.public_url {
         Some(url) => url.origin().ascii_serialization(),
@@ -30,8 +31,9 @@ pub async fn run(Command::AddOperator { name, server }: Command, json: bool) -> 
     if json {
         println!("{}", serde_json::json!({"token": token, "sign_in_url": link}));
     } else {
+        let first = if is_first { " Nobody else has an account there: this starts a new installation." } else { "" };
         println!(
-            "{name} is an operator, on {storage}.\n\nSet the password and sign in, once:\n  {link}\n\nA token for the API, shown only now:\n  {token}"
+            "{name} is an operator, on {storage}.{first}\n\nSet the password and sign in, once:\n  {link}\n\nA token for the API, shown only now:\n  {token}"
         );
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, bail, ensure};
 use countersign_client::Client;
 use countersign_protocol::Code;
 use serde::Deserialize;
@@ -41,11 +41,16 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn client(url: &str, token: &str) -> Result<Client> {
-    if !url.parse::<url::Url>().is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-        bail!("the server's address must look like {DEFAULT_URL}");
+/// A server is never under a path, so the address of any of its pages will do.
+fn origin(url: &str) -> Result<String> {
+    match url.parse::<url::Url>() {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url.origin().ascii_serialization()),
+        _ => bail!("the server's address must look like {DEFAULT_URL}"),
     }
-    Ok(Client::new(url, token)?)
+}
+
+fn client(url: &str, token: &str) -> Result<Client> {
+    Ok(Client::new(&origin(url)?, token)?)
 }
 
 /// Never with the saved login, which would make a model its user without anyone having chosen that.
@@ -74,7 +79,7 @@ pub fn try_connect() -> Result<Option<Client>> {
     let Some(path) = login_file() else { return Ok(None) };
     let saved: Saved = countersign_exchange::read_toml(&path).map_err(Error::msg)?;
     // A saved token goes only to the server that it is for.
-    let is_asked_for = variable("COUNTERSIGN_URL").is_none_or(|url| url.trim_end_matches('/') == saved.url);
+    let is_asked_for = variable("COUNTERSIGN_URL").is_none_or(|url| origin(&url).is_ok_and(|url| url == saved.url));
     is_asked_for.then(|| client(&saved.url, &saved.token)).transpose()
 }
 
@@ -90,11 +95,12 @@ fn save_login(url: &str, token: &str) -> Result<PathBuf> {
 }
 
 pub async fn login(Login { url }: Login) -> Result<()> {
-    let mut token = String::new();
+    let (url, mut token) = (origin(&url)?, String::new());
     if std::io::stdin().is_terminal() {
-        eprint!("Paste a token from {}/settings: ", url.trim_end_matches('/'));
+        eprint!("Paste a token from {url}/settings: ");
     }
     std::io::stdin().read_line(&mut token)?;
+    ensure!(!token.trim().is_empty(), "no token was given; make one at {url}/settings, and paste it or pipe it in");
     let client = client(&url, token.trim())?;
     let me = client.me().await?;
     say(format!(

@@ -24,9 +24,15 @@ pub fn by_cause(error: &anyhow::Error) -> u8 {
 /// On standard error, so that a script never takes it for an answer.
 pub fn complain(error: &anyhow::Error, json: bool) {
     let (message, problem) = match error.downcast_ref::<Error>() {
+        Some(Error::Refused(problem)) if problem.code == Code::CapabilityUnconfirmed => {
+            (format!("{error} Name them with --confirm KEY,KEY."), problem.clone())
+        }
         Some(Error::Refused(problem)) => (error.to_string(), problem.clone()),
-        Some(Error::Unanswered { .. }) => {
-            let message = format!("{error} ({}). Is it running? COUNTERSIGN_URL names another.", error.root_cause());
+        Some(Error::Unanswered { url, .. }) => {
+            let plain =
+                if url.starts_with("https:") { " Without a TLS proxy, its address starts with http://." } else { "" };
+            let message =
+                format!("{error} ({}). Is it running?{plain} COUNTERSIGN_URL names another.", error.root_cause());
             (message.clone(), Code::Unavailable.because(message))
         }
         None => (format!("{error:#}"), Code::Invalid.because(format!("{error:#}"))),

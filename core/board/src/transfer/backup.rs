@@ -108,7 +108,11 @@ pub async fn restore(store: &Store, file: impl Read) -> Result<Tally, Error> {
         Some(Ok(Line::CountersignBackup(format))) => {
             return Err(refusal(format!("it is in format {format}, and this version reads {FORMAT}; use a newer one")));
         }
-        _ => return Err(refusal("it is not a file that countersign backup wrote".into())),
+        _ => {
+            return Err(refusal(
+                "it is not a file that countersign backup wrote. If it was unpacked, gzip it again".into(),
+            ));
+        }
     }
     let mut db = store.begin().await?;
     db.execute("DELETE FROM installation", vec![]).await?;

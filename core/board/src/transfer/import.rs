@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use countersign_protocol::rules::{Actor, ImportPlan, Mark, TaskRecord};
+use countersign_protocol::rules::{Actor, ImportPlan, Mark, TaskRecord, bare_number};
 use countersign_protocol::{Backlog, BoardKey, ImportProgress, ImportReport, Problem, Role, TaskId, TaskState, limits};
 use countersign_store::{Db, values};
 
@@ -97,7 +97,10 @@ async fn known(
     sources: &[String],
 ) -> Result<HashMap<String, (u32, TaskState, String)>, Stop> {
     let mut known = HashMap::new();
-    let named = Vec::from_iter(sources.iter().map(String::as_str).chain(backlog.targets()).collect::<BTreeSet<_>>());
+    let numbers = sources.iter().filter_map(|source| bare_number(source));
+    let named = Vec::from_iter(
+        sources.iter().map(String::as_str).chain(numbers).chain(backlog.targets()).collect::<BTreeSet<_>>(),
+    );
     let sql = "SELECT record, mark FROM marks {probing tasks ON tasks.board = $1 AND number = task} WHERE marks.board = $1 AND mark {among $2}";
     for batch in named.chunks(limits::BATCH) {
         let marks: HashMap<String, &str> =

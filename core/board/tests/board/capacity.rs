@@ -57,6 +57,18 @@ async fn under_distinct_harness_the_winners_all_differ() {
     }
 }
 
+#[tokio::test]
+async fn a_harness_under_another_of_its_names_is_not_distinct() {
+    let world = World::new().await;
+    let review = json!({"kind": "review", "total_run_limit": 2, "independence": ["distinct_harness"]});
+    let review = world.add(&world.operator, review).await;
+    world.take(&world.agent_with(json!({"name": "a", "harness": "Claude Code"})).await, review).await;
+    refused(
+        world.claim(&world.agent_with(json!({"name": "b", "harness": "claude"})).await, review, none()).await,
+        Code::NotIndependent,
+    );
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn racing_for_the_next_task_gives_each_task_once() {
     let world = World::new().await;

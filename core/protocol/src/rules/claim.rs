@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::RunRecord;
 use super::{Actor, Step, TaskRecord};
-use crate::text::{count, listed};
+use crate::text::{count, listed, usual_harness_name};
 use crate::{ActorKind, AgentMode, Claim, Code, EventKind, Independence, Problem, Role, RunId, RunState, TaskState};
 
 impl TaskRecord {
@@ -177,7 +177,8 @@ impl TaskRecord {
                     format!("you have owned {}", self.linked(number))
                 }
                 Independence::DistinctHarness => {
-                    let run = self.slots().find(|run| run.harness == harness)?;
+                    let run =
+                        self.slots().find(|run| usual_harness_name(&run.harness) == usual_harness_name(harness))?;
                     format!("{} holds a slot with the same harness, {harness}", run.actor)
                 }
             };

@@ -30,6 +30,14 @@ struct Place {
     new: Option<usize>,
 }
 
+/// The number that a source starts with, and the space after it, so that it is no task's id.
+pub fn bare_number(source: &str) -> Option<&str> {
+    source
+        .split_inclusive(' ')
+        .next()
+        .filter(|start| start.strip_suffix(' ').is_some_and(|it| it.parse::<u64>().is_ok()))
+}
+
 impl Backlog {
     /// What each task is known by. A bare number means another task in every file, and so counts only with its title.
     pub fn sources(&self) -> Vec<String> {
@@ -70,6 +78,10 @@ impl<'a> ImportPlan<'a> {
                 report.omissions.add("Tasks whose id is on the board already, under another title", task.place());
             }
             existing(source).unwrap_or_else(|| {
+                if bare_number(source).is_some_and(|number| known.contains_key(number)) {
+                    let what = "Tasks that count as new, though their number came in before under another title";
+                    report.omissions.add(what, task.place());
+                }
                 last_number += 1;
                 Place { number: last_number, state: task.state, new: Some(index) }
             })

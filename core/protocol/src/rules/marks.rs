@@ -61,6 +61,7 @@ impl TaskRecord {
         let revisions = revisions.chain(self.past_revisions.values().map(String::as_str));
         let mut marks: Vec<Mark> = revisions.map(Mark::Revision).chain([Mark::Owner(&self.owner)]).collect();
         marks.extend(self.source.as_deref().map(Mark::Source));
+        marks.extend(self.source.as_deref().and_then(super::bare_number).map(Mark::Source));
         marks.extend(self.labels.iter().map(|label| Mark::Label(label)));
         let kinds = [
             (Mark::Review, self.is_review()),

@@ -39,7 +39,7 @@ pub use attention::Section;
 pub use cycles::find_cycle;
 pub use dispositions::FollowUpChange;
 pub use edit::{Directory, Member};
-pub use import::ImportPlan;
+pub use import::{ImportPlan, bare_number};
 pub use marks::Mark;
 pub use neighbours::{Link, Outward};
 pub use parts::{Part, PartKey, Parts, Scope, Shelf};

@@ -14,7 +14,7 @@ use crate::cli::terminal::table;
 #[derive(clap::Args)]
 pub struct Patience {
     /// Wait for something: for ever, or for this many seconds
-    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "4294967295")]
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "4294967295", value_parser = seconds)]
     wait: Option<u32>,
 }
 
@@ -25,6 +25,7 @@ pub struct InboxOptions {
     /// Which of the tasks that anyone may claim to list
     #[arg(long, value_parser = word::<Takes>())]
     takes: Option<Takes>,
+    /// Go on from where the page before ended
     #[arg(long, value_name = "CURSOR")]
     after: Option<String>,
 }
@@ -40,6 +41,10 @@ pub struct EventOptions {
     /// Keep printing new events, across restarts of the server
     #[arg(long, short)]
     follow: bool,
+}
+
+fn seconds(text: &str) -> Result<u32, &'static str> {
+    text.parse().map_err(|_| "give a number of seconds, or nothing. To claim one task, leave --wait out")
 }
 
 impl Patience {

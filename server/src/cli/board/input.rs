@@ -14,6 +14,11 @@ pub fn word<T: Word + Send + Sync>() -> impl TypedValueParser<Value = T> {
         .try_map(|text| T::from_word(&text).ok_or("is not one of them"))
 }
 
+/// Also as it is shown: `P1`.
+pub fn priority(text: &str) -> Result<i64, &'static str> {
+    text.trim_start_matches(['P', 'p']).parse().map_err(|_| "give 0 to 4, or P0 to P4")
+}
+
 #[derive(clap::Args)]
 pub struct Note {
     note: Option<String>,

@@ -34,6 +34,7 @@ pub enum Command {
         protocol_areas: Option<Vec<ProtocolArea>>,
     },
     /// Record whether a fix passed its check
+    #[command(mut_arg("note", |it| it.value_name("EVIDENCE").help("What you ran or saw. Required, here or in --note-file")))]
     Recheck {
         item: ItemId,
         #[arg(value_parser = ["passed", "failed"])]

@@ -59,7 +59,7 @@ pub fn cards(list: &List<Card>) -> String {
         ]
     };
     if list.items.is_empty() {
-        "There is no such task.".into()
+        "No task matches.".into()
     } else {
         table(["ID", "KIND", "COLUMN", "PRI", "SLOTS", "TITLE"], list.items.iter().map(row)) + &more(&list.next)
     }
@@ -129,7 +129,7 @@ fn imported(it: &Imported) -> String {
     let link = |link: &ImportedLink| {
         format!("{}: {} {}", link.kind, link.id, listed(link.task.map(|task| format!("({task})"))))
     };
-    format!("{} by {}\n{}", it.id, it.by, [lines(&it.links, link), it.facts.clone()].join("\n").trim())
+    format!("{} by {}\n{}", it.id, it.by, [lines(&it.links, link), it.facts.clone()].join("\n").trim()).trim().into()
 }
 
 pub fn run_line(run: &Run) -> String {

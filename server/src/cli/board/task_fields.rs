@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use countersign_protocol::{Capability, Independence, NewTask, TaskEdit, TaskKind};
 
-use super::input::{text, word};
+use super::input::{priority, text, word};
 
 /// In an edit, a list replaces the task's own, and a flag without values empties it.
 #[derive(clap::Args)]
@@ -17,8 +17,9 @@ pub struct Fields {
     #[arg(long, value_name = "FILE", conflicts_with = "body")]
     body_file: Option<PathBuf>,
     /// 0 (first) to 4 [default: 2]
-    #[arg(long, short)]
+    #[arg(long, short, value_parser = priority)]
     priority: Option<i64>,
+    /// A word to filter by
     #[arg(long = "label", value_name = "LABEL", value_delimiter = ',', num_args = 0..=1)]
     labels: Option<Vec<String>>,
     /// Tasks that must be closed first
@@ -42,6 +43,7 @@ pub struct Fields {
     /// Lost runs until it stalls [default: 3]
     #[arg(long, value_name = "N")]
     attempt_limit: Option<i64>,
+    /// How long a silent worker keeps its slot
     #[arg(long, value_name = "SECONDS")]
     lease_seconds: Option<i64>,
     /// Make it a review of these tasks

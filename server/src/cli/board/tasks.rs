@@ -26,13 +26,14 @@ pub enum Command {
         label: Option<String>,
         #[arg(long, value_name = "NAME")]
         owner: Option<String>,
-        #[arg(long, short)]
+        #[arg(long, short, value_parser = input::priority)]
         priority: Option<i64>,
         /// Only work whose current submission names this revision
         #[arg(long)]
         revision: Option<String>,
         #[arg(long, default_value_t = 100)]
         limit: i64,
+        /// Go on from where the page before ended
         #[arg(long, value_name = "CURSOR", allow_hyphen_values = true)]
         after: Option<String>,
     },
@@ -99,6 +100,7 @@ pub enum Command {
     /// Ask the gateway's specialists to review it. A person approves their calls
     AskSpecialists {
         task: TaskId,
+        /// Which of the gateway's sets of specialists [default: plan]
         #[arg(long)]
         stage: Option<String>,
         /// Send the rows of tables, as well as their profiles
@@ -128,11 +130,13 @@ pub async fn run(session: &Session, command: Command) -> Result<()> {
             client.create_task(board.key(client).await?, &fields.new_task(NewTask { title, draft, ..preset })?).await?
         }
         Command::Edit { task, title, owner, from_version, fields } => {
+            let edit = TaskEdit { title, owner, ..fields.edit()? };
+            anyhow::ensure!(edit != TaskEdit::default(), "say what to change; --help lists the flags");
             let version = Some(match from_version {
                 Some(version) => version,
                 None => client.task(task).await?.version.into(),
             });
-            client.edit_task(task, &TaskEdit { version, title, owner, ..fields.edit()? }).await?
+            client.edit_task(task, &TaskEdit { version, ..edit }).await?
         }
         Command::Close { task, verified, note } => {
             client.close(task, &Close { verified, note: note.remark()?.note, ..Close::default() }).await?

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use countersign_client::{Client, Error};
 use countersign_exchange::sarif;
 use countersign_protocol::*;
@@ -122,7 +122,11 @@ async fn submit_scan(
     preview: bool,
 ) -> Result<()> {
     let (client, scan) = (&session.client, sarif::read(open_within_limit(file)?).map_err(Error::from)?);
-    ensure!(client.task(review).await?.kind == TaskKind::Review, "{review} is work, and a scan goes to a review of it");
+    let task = client.task(review).await?;
+    ensure!(task.kind == TaskKind::Review, "{review} is work, and a scan goes to a review of it");
+    if let Some(why) = task.you.cannot_claim.filter(|_| preview && task.you.run.is_none()) {
+        bail!("it would be refused: {why}");
+    }
     let mut run = None;
     if !preview {
         let claimed = client.claim(review, &Claim { confirm, seen_runs: None }).await?.id;
@@ -144,6 +148,13 @@ pub async fn export(
     ExportArguments { format, task, board, commit, out }: ExportArguments,
 ) -> Result<()> {
     let client = &session.client;
+    match format {
+        ExportFormat::Markdown => {
+            ensure!(task.is_some() || commit.is_some(), "name the task to report on, or a --commit")
+        }
+        ExportFormat::Sarif => ensure!(task.is_some(), "name the review to export"),
+        ExportFormat::Csv | ExportFormat::Jsonl => {}
+    }
     let subject = match task {
         Some(id) => format!("/tasks/{id}"),
         None => format!("/boards/{}", board.key(client).await?),

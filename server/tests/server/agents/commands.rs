@@ -25,6 +25,8 @@ async fn a_whole_job_runs_from_the_shell() {
         ("countersign task show pen-1", 0, "Brief:\n  Line one\n  \u{fffd}]0;Line two\nChecks: 0. It sums"),
         ("countersign task add Review --subject PEN-1 --blocks-close", 0, "PEN-2 is waiting (Needs PEN-1 submitted)"),
         ("countersign task edit PEN-1 --label --priority 9", 2, "priority must be from 0 to 4"),
+        ("countersign task edit PEN-1", 2, "say what to change"),
+        ("countersign task edit PEN-1 -p P1 --json", 0, "\"priority\":1"),
         ("countersign task edit PEN-1 --label --json", 0, "\"labels\":[]"),
         ("worker claim --wait 5", 0, "PEN-1-r1 is active"),
         ("reviewer claim PEN-1", 3, "none is free"),
@@ -59,7 +61,8 @@ async fn a_saved_token_goes_only_to_its_own_server() {
     let (home, url) = (Home::new(), app.server.url.clone());
     home.fails("countersign inbox", 5, "countersign login").await;
     home.fails(&format!("echo wrong | countersign login {url}"), 5, "unknown or was revoked").await;
-    home.ok(&format!("echo {} | countersign login {url}/", app.operator.token)).await;
+    home.fails(&format!("countersign login {url}"), 2, "no token was given").await;
+    home.ok(&format!("echo {} | countersign login {url}/boards/PEN", app.operator.token)).await;
     assert!(home.ok("ls -l ../.config/countersign/login.toml").await.starts_with("-rw-------"));
     home.fails("countersign whoami", 0, "operator (operator)").await;
     home.fails(&format!("COUNTERSIGN_URL={} countersign whoami", other.server.url), 5, "no token for this server")

@@ -96,7 +96,8 @@ async fn a_table_as_it_is_really_saved_gives_the_same_board() {
     let from_linear = Record::of(&app.client(&app.operator), "B4").await.tasks;
     assert_eq!(from_linear[0].finished_at, "2026-10-02T15:00:00Z".parse().ok());
     // Another file's row 1 is another task, and an unknown status is not for agents to take.
-    import(&app, "B0", ImportFormat::Csv, "ID,Title,Status\n1,Another,Parked\n").await.unwrap();
+    let another = import(&app, "B0", ImportFormat::Csv, "ID,Title,Status\n1,Another,Parked\n").await.unwrap();
+    assert_eq!(omitted(&another), [("", 1), ("count", 1)]);
     let github = "Title\tURL\tAssignees\tStatus\tLabels\nFix it\thttps://example.com/o/r/issues/7\t\tDone\tbug\n";
     import(&app, "B0", ImportFormat::Csv, github).await.unwrap();
     let added = shape(&app, "B0").await;
