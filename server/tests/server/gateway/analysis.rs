@@ -107,8 +107,10 @@ async fn no_route_or_server_function_accepts_evidence_or_a_path_to_it() {
         }
     }
     assert_eq!(rig.app.get("/gateway").await.json()["evidence"]["cause"], "missing");
+    // One of those forms may have cancelled the first.
+    let subject = rig.analysis_by(rig.me()).await;
     assert!(rig.preview(subject).await.plan.is_none() && !rig.files.evidence.exists());
 
     std::fs::rename(&elsewhere, &rig.files.evidence).unwrap();
-    assert!(rig.preview(subject).await.plan.is_some(), "what was offered would have qualified");
+    assert_eq!(rig.preview(subject).await.causes, [], "what was offered would have qualified");
 }
