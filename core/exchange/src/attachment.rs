@@ -72,7 +72,7 @@ mod tests {
     fn a_large_table_is_kept_as_its_profile_and_digest() {
         let table = format!("id,mass\n{}", "a,1\n".repeat(300_000));
         let kept = attachment("big.CSV", table.as_bytes()).unwrap();
-        assert!(kept.text.contains(&countersign_protocol::text::sha256(&table)) && kept.text.contains("300000 rows"));
+        assert!(kept.text.contains(&countersign_protocol::text::sha256(&table)) && kept.text.contains("300,000 rows"));
         assert_eq!(attachment("big.txt", table.as_bytes()).unwrap_err().code, Code::TooLarge);
     }
 

@@ -44,34 +44,66 @@ pub fn profile(source: impl Read) -> Result<String, TableError> {
     }
     let mut columns: Vec<Column> = (0..width).map(|_| Column::new()).collect();
     let (mut rows, mut complete, mut distinct_rows, mut keys) = (0_u64, 0, HashSet::new(), Vec::new());
-    while let Some(row) = table.next_row()? {
+    let mut add_row = |columns: &mut [Column], cells: &mut dyn Iterator<Item = &str>| {
         keys.clear();
         keys.extend(
-            columns
-                .iter_mut()
-                .zip(row.cells())
-                .map(|(column, cell)| column.count(cell, &hasher, DISTINCT_VALUES / width)),
+            columns.iter_mut().zip(cells).map(|(column, cell)| column.count(cell, &hasher, DISTINCT_VALUES / width)),
         );
         distinct_rows.insert(hasher.hash_one(&keys));
         rows += 1;
         complete += u64::from(keys.iter().all(Option::is_some));
+    };
+    let (mut names, mut repeats_header) = (table.header.clone(), false);
+    let is_all_text = names.iter().all(|name| numbers(name) == [None; 2] && !is_date(name));
+    while let Some(row) = table.next_row()? {
+        // Joining two exports repeats their header.
+        repeats_header |= is_all_text && row.cells().eq(&names);
+        add_row(&mut columns, &mut row.cells());
+    }
+    // Taken for names, a first row of data would be sent.
+    let is_series = is_series(&names);
+    let is_data = |(name, column): (&String, &Column)| match numbers(name) {
+        [None, None] => {
+            (column.present > 0 && column.all_dates && is_date(name))
+                || column.distinct.contains(&hasher.hash_one(name.as_str()))
+        }
+        numbers => !is_series && column.is_near(numbers),
+    };
+    let has_no_header = !repeats_header && names.iter().zip(&columns).any(is_data);
+    if has_no_header {
+        add_row(&mut columns, &mut names.iter().map(String::as_str));
+        names.fill(String::new());
     }
     if rows == 0 {
         return Err(TableError::Unreadable("it has no rows under its header".into()));
     }
     let repeats = rows - distinct_rows.len() as u64;
     let mut text = format!(
-        "{}, {}\nRows with no missing value: {complete}\nRows that repeat an earlier row: {repeats}\n\n",
+        "{}, {}{}\nRows with no missing value: {complete}\nRows that repeat an earlier row: {repeats}\n\n",
         count(rows, "row"),
-        count(width, "column")
+        count(width, "column"),
+        if has_no_header { ". The first row looks like data, so the columns have no names" } else { "" }
     );
     // Spreadsheets that write decimal commas separate cells with semicolons.
     let may_group_by_point = table.delimiter == b';';
-    for (number, (name, column)) in (1..).zip(table.header.iter().zip(&columns)) {
+    for (number, (name, column)) in (1..).zip(names.iter().zip(&columns)) {
         let name = if name.is_empty() { format!("(column {number})") } else { excerpt(name) };
         text += &format!("- {name}: {}\n", column.describe(DISTINCT_VALUES / width, may_group_by_point));
     }
     Ok(text)
+}
+
+/// Whether those that are whole numbers count up evenly, as a wide table's years do.
+fn is_series(names: &[String]) -> bool {
+    let numbers: Vec<i64> = names.iter().filter_map(|name| name.parse::<i32>().ok().map(Into::into)).collect();
+    let steps: Vec<i64> = numbers.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    steps == [1] || (steps.len() > 1 && steps.iter().all(|step| *step > 0 && *step == steps[0]))
+}
+
+/// In each notation. A code with leading zeros, such as a postcode, is no number.
+fn numbers(cell: &str) -> [Option<f64>; 2] {
+    let is_code = cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit());
+    if is_code { [None; 2] } else { Notation::BOTH.map(|notation| notation.parse(cell)) }
 }
 
 /// Three numbers with one kind of separator, and perhaps a time. Their order is never guessed at.
@@ -106,7 +138,7 @@ impl Column {
         }
         self.present += 1;
         self.all_dates = self.all_dates && is_date(cell);
-        let numbers = Notation::BOTH.map(|notation| notation.parse(cell));
+        let numbers = numbers(cell);
         for ((range, whole), number) in self.ranges.iter_mut().zip(&mut self.all_whole).zip(numbers) {
             *range = range.zip(number).map(|(it, number)| Range {
                 least: it.least.min(number),
@@ -132,6 +164,15 @@ impl Column {
             self.counts.clear();
         }
         Some(key)
+    }
+
+    /// Whether a cell that reads as `numbers` could be one more of this column's.
+    fn is_near(&self, numbers: [Option<f64>; 2]) -> bool {
+        let is_near = |(Range { least, most, .. }, number): (Range, f64)| {
+            let span = (most - least).max(1.0);
+            (least - span..=most + span).contains(&number)
+        };
+        self.present > 0 && self.ranges.iter().zip(numbers).filter_map(|(range, number)| range.zip(number)).any(is_near)
     }
 
     fn describe(&self, most_distinct: usize, may_group_by_point: bool) -> String {
@@ -200,6 +241,23 @@ mod tests {
         for bytes in [saved.as_bytes(), &utf16] {
             assert_eq!(profile(bytes), profile(CLEAN.as_bytes()));
         }
+    }
+
+    #[test]
+    fn a_first_row_of_data_is_counted_and_not_sent_as_names() {
+        for rows in ["p-17,1950-03-02\np-18,1961-04-05\n", "p-17,61.5\np-18,70\np-19,58\n", "p-17,ill\np-18,ill\n"] {
+            let text = profile(rows.as_bytes()).unwrap();
+            assert!(text.starts_with(&format!("{} rows", rows.lines().count())) && !text.contains("p-17"), "{text}");
+        }
+        for named in ["site,2019,2020\na,5,9000\nb,4000,7\n", "site,2019\na,5\nb,7\n"] {
+            assert!(profile(named.as_bytes()).unwrap().contains("- 2019: "), "{named}");
+        }
+    }
+
+    #[test]
+    fn a_code_keeps_its_leading_zeros() {
+        let text = profile(&b"id,zip\na,02100\nb,02100\nc,10001\nd,10001\n"[..]).unwrap();
+        assert!(text.contains("zip: text, 0 missing, 2 distinct; values: 02100 (2), 10001 (2)"), "{text}");
     }
 
     #[test]

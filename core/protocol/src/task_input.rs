@@ -105,7 +105,10 @@ impl NewTask {
             kind: TaskKind::Review,
             total_run_limit: Some(2),
             capabilities: vec![
-                capability("harness:distinct", "My harness differs from that of every other reviewer on this task."),
+                capability(
+                    "harness:distinct",
+                    "My harness differs from that of every other reviewer on this task. Each person is their own.",
+                ),
                 capability("reviewer:is-not-owner", "I own neither this review nor the work under review."),
             ],
             independence: Some(Independence::ALL.iter().copied().collect()),

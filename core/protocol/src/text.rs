@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-/// `1 item`, `2 items`.
+/// `1 item`, `2,000 items`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     match number.try_into().unwrap_or_default() {
         1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
+        number => format!("{} {noun}s", grouped(number)),
     }
 }
 
@@ -75,6 +75,13 @@ pub fn usual_harness_name(slug: &str) -> &str {
         "open-code" => "opencode",
         other => other,
     }
+}
+
+/// Starts the name under which a slot is kept for someone who has no account yet.
+pub const GUEST: &str = "invited/";
+
+pub fn shown_assignee(name: &str) -> &str {
+    if name.starts_with(GUEST) { "an invitation that isn't accepted yet" } else { name }
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

@@ -14,7 +14,7 @@ use crate::{Board, Stop, read};
 
 /// Who a review's slot is kept for, until the link is used.
 fn guest(link_hash: &str) -> String {
-    format!("invited/{}", &link_hash[..6])
+    format!("{}{}", countersign_protocol::text::GUEST, &link_hash[..6])
 }
 
 impl Board {

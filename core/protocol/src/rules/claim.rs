@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::RunRecord;
 use super::{Actor, Step, TaskRecord};
-use crate::text::{count, listed, usual_harness_name};
+use crate::text::{count, listed, shown_assignee, usual_harness_name};
 use crate::{ActorKind, AgentMode, Claim, Code, EventKind, Independence, Problem, Role, RunId, RunState, TaskState};
 
 impl TaskRecord {
@@ -141,7 +141,7 @@ impl TaskRecord {
         }
         let kept: Vec<&str> = self.slots_kept_for().collect();
         if !kept.contains(&actor.name.as_str()) && kept.len() as u32 >= self.free_slots() {
-            return full(format!("What is free on {id} is kept for {}", listed(kept)));
+            return full(format!("What is free on {id} is kept for {}", listed(kept.into_iter().map(shown_assignee))));
         }
         Ok(())
     }
