@@ -1,7 +1,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use countersign_gateway::evaluation::{self, Built, TrialReport};
 use countersign_gateway::{EVIDENCE_VARIABLE, route_status};
 use countersign_protocol::text::{change, count, grouped, listed, seconds};
@@ -35,6 +35,7 @@ pub fn run(command: Command, json: bool) -> Result<bool> {
     match command {
         Command::Build { directory, out } => build(&directory, &out),
         Command::Assess { file, at } => {
+            ensure!(!file.is_dir(), "{} is a directory; give the file that qualification build wrote", file.display());
             let opened = File::open(&file).with_context(|| format!("can't read {}", file.display()))?;
             let (document, now) =
                 (file::read(opened).map_err(|refusal| Error::msg(refusal.detail))?, at.unwrap_or_else(Time::now));
@@ -63,6 +64,7 @@ fn verdict(route: &ReviewQualification, now: Time) -> Value {
 }
 
 fn build(directory: &Path, out: &Path) -> Result<bool> {
+    ensure!(!directory.is_file(), "{} is a file; give the directory that evaluate wrote", directory.display());
     let Built { ledger, lines, digest, trials, document } = evaluation::build(directory).map_err(Error::msg)?;
     let total = trials.iter().fold(Usage::NOTHING, |sum, trial| sum.plus(trial.usage));
     say(format!("From {}: {lines} lines, the last with SHA-256 {digest}.", ledger.display()));

@@ -99,10 +99,14 @@ pub fn build(directory: &Path) -> Result<Built, String> {
     })
 }
 
-/// Atomically, with mode 0644, and only what a gateway could read.
+/// Atomically, with mode 0644, and only what a gateway could read. It replaces nothing but evidence: a ledger cost money.
 pub fn write(document: &ReviewQualifications, path: &Path) -> Result<(), String> {
     let bytes = serde_json::to_vec_pretty(document).map_err(|error| error.to_string())?;
     file::read(bytes.as_slice()).map_err(|refusal| refusal.detail)?;
+    let has_content = path.metadata().is_ok_and(|found| found.len() > 0);
+    if has_content && !std::fs::File::open(path).is_ok_and(|old| file::read(old).is_ok()) {
+        return Err(format!("{} exists, and is not an evidence file; name another with --out", path.display()));
+    }
     let written = (|| {
         let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut draft = tempfile::NamedTempFile::new_in(directory)?;

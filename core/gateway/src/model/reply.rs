@@ -83,6 +83,10 @@ impl Model {
             300..=399 => {
                 format!("The provider redirected the call ({status}), which is never followed. Correct base_url.")
             }
+            404 => format!(
+                "The provider answered 404{}. Check the model's name, and base_url, which usually ends in /v1.",
+                words.unwrap_or_default()
+            ),
             _ => format!("The provider answered {status}{}.", words.unwrap_or_default()),
         };
         // OpenAI's for an empty account, and llama.cpp's for a prompt that is too long.

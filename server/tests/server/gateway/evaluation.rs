@@ -54,6 +54,7 @@ async fn a_killed_evaluation_resumes_and_its_evidence_admits_a_parallel_review()
     let ledger = files.directory.path().join("trials/ledger.jsonl");
     fs::write(&ledger, fs::read_to_string(&ledger).unwrap() + "{\"line\":16,\"prev").unwrap();
     assert_ends(&run(files, EVALUATE).await, 0, "1 case already finished");
+    assert_ends(&run(files, "qualification build trials --out trials/ledger.jsonl").await, 2, "not an evidence file");
     assert_ends(&run(files, BUILD).await, 0, "EARLIER ATTEMPT");
     assert_ends(&run(files, "qualification assess evidence.json --json").await, 0, "\"qualified\":true");
     let route = file::read(fs::File::open(&files.evidence).unwrap()).unwrap().routes.remove(0);
