@@ -22,6 +22,17 @@ test("a refused form keeps what was typed, and so does a reload", async ({ opera
   await expect(operator.field("Brief")).toBeEmpty();
 });
 
+test("a reload before the draft has reached the server loses nothing", async ({ operator }) => {
+  await operator.press("New task");
+  await operator.page.route("**/fn/keep_draft", () => undefined);
+  await operator.fill({ Brief: "Typed just now" });
+  await operator.open(operator.page.url());
+  await expect(operator.field("Brief")).toHaveValue("Typed just now");
+  await operator.publish({ Title: "Published" });
+  await operator.open("/boards/PEN/new");
+  await expect(operator.field("Brief")).toBeEmpty();
+});
+
 test("a live update and a lost run leave typed text where it was", async ({ server, operator, agent }) => {
   const owner = await agent("owner", "codex");
   await server.api(owner, "/boards/PEN/tasks", { title: "Count" });
@@ -45,6 +56,7 @@ test("an edit that meets another's is kept, and replaces it only on request", as
   await server.api(owner, "/tasks/PEN-1", { version: 1, title: "Their title" }, "PATCH");
   await operator.press("Save changes");
   await expect(operator.toast).toContainText("was edited meanwhile");
+  await operator.open(operator.page.url());
   await operator.field("Replace version 2 with mine").check();
   await operator.press("Save changes");
   await expect(operator.heading).toHaveText("My title");

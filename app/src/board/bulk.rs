@@ -43,6 +43,7 @@ async fn act(post: &Post, id: TaskId) -> Result<(), Problem> {
 /// Each task stands alone: those that can take the command do.
 #[server(prefix = "/fn", endpoint = "act_on_tasks")]
 pub async fn act_on_tasks(form: Fields) -> Sent {
+    const EXPLAINED: usize = 4;
     Post::handle(form, |post| async move {
         let ids: Vec<TaskId> = post.checked("tasks").take(limits::BATCH).map(Visit::id).collect::<Result<_, _>>()?;
         let outcomes = futures_util::future::join_all(ids.iter().map(|id| act(&post, *id))).await;
@@ -55,13 +56,13 @@ pub async fn act_on_tasks(form: Fields) -> Sent {
             ([_], _) => Err(refused.swap_remove(0).1),
             (_, 0) => Ok(Done::notice(format!("Done for {}.", count(ids.len(), "task")))),
             (_, failures) => {
-                let (names, (first, why)) = (listed(refused.iter().map(|(id, _)| id)), &refused[0]);
-                Err(why.code.because(format!(
-                    "Done for {} of {}, but not for {names}. On {first}: {}",
-                    ids.len() - failures,
-                    ids.len(),
-                    why.detail
-                )))
+                let reasons: String =
+                    refused.iter().take(EXPLAINED).map(|(id, why)| format!(" {id}: {}", why.detail)).collect();
+                let (names, done) = (listed(refused.iter().map(|(id, _)| id)), ids.len() - failures);
+                Err(refused[0].1.code.because(match done {
+                    0 => format!("Nothing was done for {names}.{reasons}"),
+                    _ => format!("Done for {done} of {}, but not for {names}.{reasons}", ids.len()),
+                }))
             }
         }
     })

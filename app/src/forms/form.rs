@@ -1,5 +1,4 @@
 use std::pin::Pin;
-use std::time::Duration;
 
 use leptos::server_fn::ServerFn;
 use leptos::server_fn::codec::MultipartData;
@@ -9,10 +8,9 @@ use wasm_bindgen::JsCast;
 use web_sys::js_sys::Array;
 use web_sys::{FormData, HtmlElement, HtmlFormElement};
 
+use super::draft::Saver;
 use super::html_name;
 use crate::prelude::*;
-
-const DRAFT_DELAY: Duration = Duration::from_millis(400);
 
 type Sending = Pin<Box<dyn Future<Output = Sent>>>;
 
@@ -22,6 +20,16 @@ pub struct Endpoint {
     path: &'static str,
     has_files: bool,
     call: fn(Fields, &HtmlFormElement) -> Sending,
+}
+
+impl Endpoint {
+    fn form_id(&self, target: &str) -> String {
+        format!("{}-{}", self.path.trim_start_matches("/fn/"), target.replace(' ', "/"))
+    }
+}
+
+pub fn has_draft(action: Endpoint, target: &str) -> bool {
+    expect_context::<PageState>().drafts.with_value(|drafts| drafts.contains_key(&action.form_id(target)))
 }
 
 pub fn to<F: ServerFn<Output = Done, Error = Failure> + From<Fields> + 'static>() -> Endpoint {
@@ -42,13 +50,6 @@ pub fn upload_to<F: ServerFn<Output = Done, Error = Failure> + From<MultipartDat
             Box::pin(F::from(data.into()).run_on_client())
         },
     }
-}
-
-#[server(prefix = "/fn", endpoint = "keep_draft")]
-async fn keep_draft(form: Fields) -> Sent {
-    let (mut envelope, draft) = (form.clone(), Some(form).filter(|form| form.contains_key(field::KEEP)));
-    envelope.retain(|name, _| [field::PAGE, field::FORM].contains(&name.as_str()));
-    Post::handle(envelope, |post| async move { post.keep_draft(draft).await.map(Done::after) }).await
 }
 
 /// What the inputs of one form share.
@@ -116,9 +117,9 @@ pub fn Form(
     children: ChildrenFn,
 ) -> impl IntoView {
     let page = expect_context::<PageState>();
-    let id = format!("{}-{}", action.path.trim_start_matches("/fn/"), target.replace(' ', "/"));
+    let id = action.form_id(&target);
     let state = FormState { id: StoredValue::new(id.clone()), initial: StoredValue::new(initial), page };
-    let path = page.path.get_value();
+    let (path, saver) = (page.path.get_value(), StoredValue::new(Saver::new(page, &id)));
     let mut envelope = fields([
         (field::BACK, back.unwrap_or(path.clone())),
         (field::PAGE, path),
@@ -130,15 +131,24 @@ pub fn Form(
 
     // Inputs are drawn once, and then belong to the browser. This draws them again from the draft.
     let drawing = RwSignal::new(0);
-    let (busy, timer) = (RwSignal::new(false), StoredValue::new(None::<TimeoutHandle>));
-    let stop_timer = move || timer.get_value().inspect(|timer| timer.clear());
+    let busy = RwSignal::new(false);
     let remember = move |draft: Option<Fields>| {
         state.set_draft(draft.clone().filter(|_| keep));
-        stop_timer();
-        let draft = draft.unwrap_or_else(|| address.get_value());
-        let save = move || spawn_local(async move { drop(keep_draft(draft).await) });
-        timer.set_value(keep.then(|| set_timeout_with_handle(save, DRAFT_DELAY).ok()).flatten());
+        if keep {
+            saver.read_value().save(draft.unwrap_or_else(|| address.get_value()));
+        }
     };
+    Effect::new(move || {
+        if let Some(unsaved) = keep.then(|| saver.get_value().unsaved()).flatten() {
+            let draft = Some(unsaved).filter(|draft| draft.contains_key(field::KEEP));
+            // A form that comes back within one page has been drawn from it already.
+            let is_news = page.drafts.with_value(|drafts| drafts.get(&state.id.get_value()) != draft.as_ref());
+            remember(draft);
+            if is_news {
+                drawing.update(|drawing| *drawing += 1);
+            }
+        }
+    });
 
     let navigate = use_navigate();
     let submit = move |event: web_sys::SubmitEvent| {
@@ -154,10 +164,13 @@ pub fn Form(
         if busy.try_update(|busy| std::mem::replace(busy, true)) != Some(false) {
             return;
         }
-        stop_timer();
-        let (id, navigate) = (state.id.get_value(), navigate.clone());
+        let (id, navigate, saver) = (state.id.get_value(), navigate.clone(), saver.get_value());
+        saver.stop();
         spawn_local(async move {
             let result = (action.call)(typed, &form).await.map_err(|failure| failure.0);
+            if result.is_ok() {
+                saver.forget();
+            }
             // The event that this caused may have removed the form, or the person may have left.
             page.drafts.try_update_value(|drafts| result.is_ok().then(|| drafts.remove(&id)));
             busy.try_set(false);

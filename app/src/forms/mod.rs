@@ -3,12 +3,13 @@
 //! Each is a flat map of fields, posted to a server function that turns it into one typed command.
 //! The same map is the form's draft: kept on the server, and used to fill the form in again.
 
+mod draft;
 mod form;
 mod inputs;
 mod outcome;
 mod rows;
 
-pub use form::{Confirm, Form, to, typed_fields, upload_to};
+pub use form::{Confirm, Form, has_draft, to, typed_fields, upload_to};
 pub use inputs::*;
 pub use outcome::{Done, Failure, Outcome, Sent};
 pub use rows::{Intent, PREVIEWING, Rows, row_count};

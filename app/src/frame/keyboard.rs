@@ -118,7 +118,8 @@ fn handle(event: &KeyboardEvent, pending: StoredValue<String>) -> Option<()> {
         }
         _ => {}
     }
-    let is_typing = dom::around(event, "input:not([type=checkbox], [type=radio]), textarea, select, dialog").is_some();
+    let is_typing =
+        dom::around(event, "form input, input:not([type=checkbox], [type=radio]), textarea, select, dialog").is_some();
     if with_command || event.alt_key() || is_typing || are_turned_off() {
         return None;
     }

@@ -39,6 +39,7 @@ fn refusal(problem: Problem) -> AnyView {
 /// `items[0].acceptance_check` reads as "Item 1: acceptance check".
 fn spoken(path: &str) -> String {
     let step = |step: &str| match step.strip_suffix(']').and_then(|step| step.split_once('[')) {
+        Some(("depends_on", _)) => "a dependency".into(),
         Some((list, index)) => {
             format!("{} {}", list.trim_end_matches('s'), index.parse().map_or(0, |index: usize| index + 1))
         }

@@ -135,9 +135,14 @@ fn progress(advisory: &Advisory, page: PageState) -> AnyView {
             limits.cost_usd.shown(),
         )
     };
+    let all = advisory.usage();
+    let earlier = (all.model_calls > spent.model_calls).then(|| {
+        let calls = count(all.model_calls, "call");
+        format!("With earlier approvals: {calls}, tokens {}, cost {}. Under this one: ", tokens(all), cost(all))
+    });
     view! {
         {table("Calls", &["Specialist", "State", "Time", "Tokens", "Cost"], advisory.calls.iter().map(row).collect())}
-        <p class="quiet">{against_limits}</p>
+        <p class="quiet">{earlier}{against_limits}</p>
     }
     .into_any()
 }

@@ -5,7 +5,7 @@ use crate::prelude::*;
 use crate::task::{RunControls, TaskPage};
 
 #[server(prefix = "/fn", endpoint = "submit_review")]
-async fn submit_review(form: Fields) -> Sent {
+pub async fn submit_review(form: Fields) -> Sent {
     Post::handle(form, |post| async move {
         let mut items = Vec::new();
         for field in post.rows("items") {

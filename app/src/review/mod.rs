@@ -10,7 +10,7 @@ mod scan;
 mod workbench;
 
 pub use context::{EarlierRound, Reviewers, Subjects};
-pub use form::ReviewForm;
+pub use form::{ReviewForm, SubmitReview};
 pub use picking::pick_line;
 pub use scan::SubmitScan;
 pub use workbench::Workbench;

@@ -130,7 +130,10 @@ impl Page for EditPage {
                 {(is_review && is_draft).then(|| view! { <SubjectFields /><Checks name="independence" label="Who may not review" options=independence_options() /> })}
                 <SlotFields capabilities=!is_review || is_draft />
                 <Limits />
-                <Show when=move || conflicted.get()>{afresh(move || version.get(), overwrite)}</Show>
+                {
+                    let is_old_draft = typed_fields().get("version") != Some(&version.get_untracked().to_string());
+                    view! { <Show when=move || is_old_draft || conflicted.get()>{afresh(move || version.get(), overwrite)}</Show> }
+                }
                 <div class="buttons">
                     <Submit label="Save changes" />
                     <Submit label="Undo my changes" tone="bare" says=(field::INTENT, "discard") />

@@ -98,6 +98,11 @@ mod reading {
         Ok(edit)
     }
 
+    /// Checks are often pasted from a Markdown list.
+    fn without_bullet(line: &str) -> &str {
+        ["- [ ] ", "- ", "* ", "• "].iter().find_map(|bullet| line.strip_prefix(bullet)).unwrap_or(line)
+    }
+
     fn typed(post: &Post) -> Result<NewTask, Problem> {
         let capability = |field: &dyn Fn(&str) -> String| Capability {
             key: post.text(&field("key")),
@@ -117,7 +122,7 @@ mod reading {
             attempt_limit: post.number("attempt_limit")?,
             lease_seconds: post.number("lease_seconds")?,
             capabilities: post.rows("capabilities").map(|field| capability(&field)).collect(),
-            checks: post.list("checks", &['\n']),
+            checks: post.list("checks", &['\n']).iter().map(|line| without_bullet(line).into()).collect(),
             assignees: post.list("assignees", &[',']),
             subjects: post.list("subjects", &[',', ';', ' ']),
             blocks_close: post.is_checked("blocks_close"),

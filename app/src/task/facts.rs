@@ -55,6 +55,8 @@ pub fn Facts(data: RwSignal<TaskPage>) -> impl IntoView {
         view! {
             {links.map(group)}
             <section><h2>"Details"</h2><dl class="box facts">{settings.collect_view()}<dt>"Created"</dt><dd><Ago at=task.created_at /></dd></dl></section>
+            {(task.you.manage && task.assignees.iter().any(|name| name.starts_with(text::GUEST)))
+                .then(|| view! { <p class="quiet">"To free that slot, withdraw the invitation under "<a href="/settings">"Settings"</a>"."</p> })}
             {task.imported.as_deref().map(imported)}
             <p class="buttons downloads">
                 <a class="button" download href=format!("{}/export?format=markdown", task.id.page())>"Report"</a>
@@ -86,7 +88,7 @@ fn settings(task: &Task) -> [(&'static str, String); 9] {
         ("Priority", format!("P{}", task.priority)),
         ("Labels", task.labels.join(", ")),
         ("Slots", format!("{}{at_once}", task.total_run_limit)),
-        ("Kept for", task.assignees.join(", ")),
+        ("Kept for", listed(task.assignees.iter().map(|name| text::shown_assignee(name)))),
         ("Lease", task.lease_seconds.map(|seconds| duration(i64::from(seconds) * 1000)).unwrap_or_default()),
         ("Confirms", listed(task.capabilities.iter().map(|capability| &capability.key))),
         ("Enforces", listed(&task.independence)),

@@ -9,7 +9,7 @@ use super::runs::Runs;
 use super::work::{Start, WorkForm};
 use crate::gateway::{AskSpecialists, Specialists};
 use crate::prelude::*;
-use crate::review::{EarlierRound, ReviewForm, Reviewers, Subjects, Workbench, pick_line};
+use crate::review::{EarlierRound, ReviewForm, Reviewers, Subjects, SubmitReview, Workbench, pick_line};
 
 #[component]
 pub fn TaskRoute() -> impl IntoView {
@@ -23,6 +23,8 @@ impl Page for TaskPage {
         let (id, is_review) = data.with_untracked(|data| (data.task().id, data.task().kind == TaskKind::Review));
         let is_reviewing = part(data, move |data| is_review && data.task().you.run.is_some());
         let (badges, banners) = (part(data, |data| badges(data.task())), part(data, banners));
+        // Without the WASM, each step of the form loads the page anew.
+        let has_begun = has_draft(to::<SubmitReview>(), &id.to_string());
         let reading = move || {
             view! {
                 <div class="split">
@@ -60,8 +62,8 @@ impl Page for TaskPage {
             <Show when=move || is_reviewing.get() fallback=reading>
                 <div class="split even reviewing">
                     <fieldset class="choice tabs" aria-label="Show"><div>
-                        <label><input type="radio" name="tab" value="subject" checked />"The work"</label>
-                        <label><input type="radio" name="tab" value="form" />"Your review"</label>
+                        <label><input type="radio" name="tab" value="subject" checked=!has_begun />"The work"</label>
+                        <label><input type="radio" name="tab" value="form" checked=has_begun />"Your review"</label>
                     </div></fieldset>
                     <div class="beside" on:click=move |event| _ = pick_line(&event)><Brief data /><Subjects data /><EarlierRound data /></div>
                     <div><ReviewForm data /><Comments data /></div>

@@ -95,7 +95,7 @@ fn verdicts(status: &GatewayStatus) -> AnyView {
         banner(
             tone,
             format!("Parallel review is off{which}."),
-            view! { "Sequential review still works."{causes(&stage.causes)} }.into_any(),
+            view! { "Sequential review doesn't depend on this."{causes(&stage.causes)} }.into_any(),
         )
     };
     status.stages.iter().map(verdict).collect_view().into_any()
