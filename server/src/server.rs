@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::guard::{Guard, guard};
+use crate::observe::observe;
 use crate::{api, connections, mcp, web};
 
 /// How long requests that are under way get to finish.
@@ -57,8 +58,8 @@ impl Server {
         let router = api::router(board.clone(), gateway.clone(), &url)
             .merge(mcp::router(board.clone(), gateway.clone()))
             .merge(web::router(board.clone(), gateway.clone(), &url, local_url.clone()))
-            .layer(from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard))
-            .layer(from_fn(crate::observe::observe));
+            // In one call, as each call boxes what is inside it, and every box is cloned for each request.
+            .layer((from_fn(observe), from_fn_with_state(Arc::new(Guard::new(url.parse()?, listen.ip())), guard)));
 
         let stopping = CancellationToken::new();
         tokio::spawn(stopping.clone().run_until_cancelled_owned(crate::webhooks::deliver(board.clone(), url.clone())));

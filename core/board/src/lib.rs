@@ -20,6 +20,7 @@ mod upkeep;
 mod webhooks;
 
 use std::collections::BTreeSet;
+use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
 use countersign_protocol::{Code, Problem};
@@ -34,16 +35,28 @@ pub use shares::{Load, Turn};
 pub use transfer::{Entry, Tally, Transfer, back_up, restore};
 pub use webhooks::Delivery;
 
+/// One pointer, as a router clones its state many times for each request.
 #[derive(Clone)]
-pub struct Board {
+pub struct Board(Arc<Shared>);
+
+impl Deref for Board {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+/// What the clones of a [`Board`] have in common.
+pub struct Shared {
     store: Store,
-    writer: Arc<Writer<storage::Group>>,
+    writer: Writer<storage::Group>,
     hub: Arc<live::Hub>,
     lookup: accounts::Lookup,
     shares: Arc<shares::Shares>,
-    guesses: Arc<accounts::Guesses>,
+    guesses: accounts::Guesses,
     /// The agents that have called since `save_sightings`.
-    seen: Arc<Mutex<BTreeSet<String>>>,
+    seen: Mutex<BTreeSet<String>>,
     transfers: Arc<transfer::Transfers>,
     stopping: CancellationToken,
 }
@@ -53,19 +66,19 @@ impl Board {
     pub fn new(store: Store) -> Self {
         let hub = Arc::new(live::Hub::default());
         let woken = hub.clone();
-        let writer = Arc::new(Writer::new(store.clone(), move |topic| woken.wake(Some(topic))));
+        let writer = Writer::new(store.clone(), move |topic| woken.wake(Some(topic)));
         let lookup = accounts::Lookup::start(store.reader());
-        Self {
+        Self(Arc::new(Shared {
             store,
             writer,
             hub,
             lookup,
             shares: Arc::default(),
-            guesses: Arc::default(),
-            seen: Arc::default(),
+            guesses: accounts::Guesses::default(),
+            seen: Mutex::default(),
             transfers: Arc::default(),
             stopping: CancellationToken::new(),
-        }
+        }))
     }
 
     /// Ends background work, open streams and waits. Commands still work.

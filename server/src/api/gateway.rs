@@ -1,5 +1,7 @@
 //! Nothing here, or anywhere else, takes evidence or a path to it.
 
+use std::sync::Arc;
+
 use countersign_gateway::Gateway;
 
 use super::prelude::*;
@@ -12,7 +14,7 @@ macro_rules! direction {
             post, path = $path, tag = "gateway", operation_id = $operation, request_body = $body,
             params(("id" = TaskId, Path)), responses((status = OK, body = Task)),
         )]
-        async fn $method(Extension(gateway): Extension<Gateway>, Id(id): Id<TaskId>, Write(caller, body): Write<$body>) -> Answer<Task> {
+        async fn $method(Extension(gateway): Extension<Arc<Gateway>>, Id(id): Id<TaskId>, Write(caller, body): Write<$body>) -> Answer<Task> {
             Ok(Json(gateway.$method(&caller, id, body).await?))
         }
     };
@@ -32,7 +34,7 @@ pub fn routes() -> OpenApiRouter<Board> {
 /// For operators: whether reviews can run in parallel now, and why not
 #[utoipa::path(get, path = "/gateway", tag = "gateway", responses((status = OK, body = GatewayStatus)))]
 async fn gateway_status(
-    Extension(gateway): Extension<Gateway>,
+    Extension(gateway): Extension<Arc<Gateway>>,
     Extension(caller): Extension<Caller>,
 ) -> Answer<GatewayStatus> {
     Ok(Json(gateway.status(&caller).await?))
@@ -41,7 +43,7 @@ async fn gateway_status(
 /// The parallel review on offer for an analysis, or each cause that there is none. It calls no model
 #[utoipa::path(get, path = "/tasks/{id}/advisory/preview", tag = "gateway", params(("id" = TaskId, Path), ReviewScope), responses((status = OK, body = Preview)))]
 async fn preview_parallel_review(
-    Extension(gateway): Extension<Gateway>,
+    Extension(gateway): Extension<Arc<Gateway>>,
     Extension(caller): Extension<Caller>,
     Id(id): Id<TaskId>,
     Query(scope): Query<ReviewScope>,

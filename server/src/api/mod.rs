@@ -25,9 +25,11 @@ mod runs;
 mod tasks;
 mod transfer;
 
+use std::sync::Arc;
+
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use countersign_board::Board;
 use countersign_gateway::Gateway;
 use countersign_protocol::{Code, Problem};
@@ -51,7 +53,7 @@ mod prelude {
 }
 
 #[derive(Clone)]
-struct PublicUrl(std::sync::Arc<str>);
+struct PublicUrl(Arc<str>);
 
 fn routes() -> OpenApiRouter<Board> {
     let routes = [
@@ -78,8 +80,10 @@ pub(crate) fn router(board: Board, gateway: Gateway, public_url: &str) -> Router
         .route("/api/v1/openapi.json", get(async || Json(openapi())))
         .route("/api/{*rest}", axum::routing::any(no_route))
         .method_not_allowed_fallback(wrong_method)
-        .layer(from_fn_with_state(board.clone(), crate::admission::by_token))
-        .layer(axum::Extension(gateway))
-        .layer(axum::Extension(PublicUrl(public_url.into())))
+        .layer((
+            Extension(Arc::new(gateway)),
+            Extension(PublicUrl(public_url.into())),
+            from_fn_with_state(board.clone(), crate::admission::by_token),
+        ))
         .with_state(board)
 }
