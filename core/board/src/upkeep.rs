@@ -19,7 +19,10 @@ impl Board {
         let running = board.clone();
         tokio::spawn(async move {
             let listening = running.store.listen(|topic| running.hub.wake(topic));
-            running.stopping.run_until_cancelled(async { tokio::join!(listening, running.each_second()) }).await;
+            running
+                .stopping
+                .run_until_cancelled(async { tokio::join!(listening, running.each_second(), running.each_minute()) })
+                .await;
         });
         Ok(board)
     }
@@ -41,9 +44,14 @@ impl Board {
             if second % 3 == 0 {
                 let _ = self.save_sightings().await;
             }
-            if second % 60 == 0 {
-                let _ = self.forget_lapsed().await;
-            }
+        }
+    }
+
+    async fn each_minute(&self) {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        loop {
+            while self.forget_lapsed().await.is_ok_and(|has_more| has_more) {}
+            tokio::time::sleep(Duration::from_secs(60)).await;
         }
     }
 
@@ -69,18 +77,22 @@ impl Board {
         .await
     }
 
-    async fn forget_lapsed(&self) -> Result<(), Problem> {
+    /// Says whether more may be left. After an outage a day's replays lapse at once, and must not hold up the writer.
+    async fn forget_lapsed(&self) -> Result<bool, Problem> {
+        const AT_ONCE: i64 = 500;
         self.write(Lane::Installation, None, (), |group, ()| {
             Box::pin(async move {
                 for (sql, kept_for) in [
-                    ("DELETE FROM replays WHERE at < (SELECT now FROM clock) - $1", DAY_MS),
                     ("DELETE FROM drafts WHERE at < (SELECT now FROM clock) - $1", 90 * DAY_MS),
                     ("DELETE FROM wakes WHERE at < (SELECT now FROM clock) - $1", 90 * DAY_MS),
                     ("DELETE FROM credentials WHERE expires_at < (SELECT now FROM clock) - $1", 0),
                 ] {
                     group.db.execute(sql, values![kept_for]).await?;
                 }
-                Ok(())
+                let oldest = "DELETE FROM replays WHERE at <= (SELECT MAX(at) FROM ( \
+                                  SELECT at FROM replays WHERE at < (SELECT now FROM clock) - $1 ORDER BY at LIMIT $2 \
+                              ) AS oldest) RETURNING at";
+                Ok(group.db.rows(oldest, values![DAY_MS, AT_ONCE]).await?.len() as i64 >= AT_ONCE)
             })
         })
         .await

@@ -202,10 +202,14 @@ async fn connect_sqlite(directory: &Path) -> Result<Pools, Error> {
             Ok(!connection.is_in_transaction())
         })
     });
-    // Groups rewrite the same few pages, so copying them out of the log less often is less work.
-    let writer = writer
-        .connect_with(options.clone().pragma("cache_size", "-16000").pragma("wal_autocheckpoint", "4000"))
-        .await?;
+    let writing = options
+        .clone()
+        .pragma("cache_size", "-16000")
+        // Groups rewrite the same few pages, so copying them out of the log less often is less work.
+        .pragma("wal_autocheckpoint", "4000")
+        // A statement of many rows keeps a journal of its own, which would go to a new file for every group.
+        .pragma("temp_store", "MEMORY");
+    let writer = writer.connect_with(writing).await?;
     Ok(Pools::Sqlite { readers: pool(6).connect_with(options).await?, writer })
 }
 

@@ -11,6 +11,7 @@ mod leases;
 mod live;
 mod overviews;
 mod random;
+mod replays;
 mod tasks;
 mod verification;
 mod world;

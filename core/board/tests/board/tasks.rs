@@ -189,47 +189,6 @@ async fn a_long_history_is_cut_in_views_and_whole_in_its_list() {
 }
 
 #[tokio::test]
-async fn a_repeated_write_has_one_effect_and_the_first_answer() {
-    let world = World::new().await;
-    let keyed = |key: &str, request: &str| world.operator_token.clone().repeatable(key, request.as_bytes()).unwrap();
-    let create =
-        async |key, request| world.create_task(&keyed(key, request), world.key, input(json!({"title": "Once"}))).await;
-    let (first, twin) = tokio::join!(create("k", "create"), create("k", "create"));
-    world.edit(&world.operator, first.as_ref().unwrap().id, json!({"title": "Edited"})).await.unwrap();
-    assert_eq!([&twin, &create("k", "create").await], [&first, &first]);
-    assert_eq!(fields(&refused(create("k", "something else").await, Code::Invalid)), ["Idempotency-Key"]);
-    assert_eq!(world.tasks(&world.operator, world.key, &none()).await.unwrap().items.len(), 1);
-
-    let register = async || {
-        world.register_agent(&keyed("a", "register"), input(json!({"name": "a", "harness": "h"}))).await.unwrap()
-    };
-    let (first, again) = (register().await, register().await);
-    assert_eq!(Agent { token: None, ..first.clone() }, again);
-    let stored = world.store.reader().rows("SELECT answer FROM replays", vec![]).await.unwrap();
-    assert!(stored.iter().all(|row| !row.text(0).unwrap().contains(first.token.as_ref().unwrap())));
-}
-
-#[tokio::test]
-async fn repeatable_writes_share_their_statements_and_a_key_is_one_actors_own() {
-    let world = World::new().await;
-    let ([agent], task) = (world.agents(["agent"]).await, world.add(&world.operator, json!({})).await);
-    let callers: Vec<_> = (0..32)
-        .flat_map(|key| {
-            [&agent, &world.operator_token].map(|it| it.clone().repeatable(&key.to_string(), b"new").unwrap())
-        })
-        .collect();
-    let create = || {
-        let each = callers.iter().map(|caller| world.create_task(caller, world.key, input(json!({"title": "t"}))));
-        futures_util::future::try_join_all(each)
-    };
-    let before = world.store.statements();
-    let first = create().await.unwrap();
-    assert!(world.store.statements() - before < 32, "64 commands took {}", world.store.statements() - before);
-    assert_eq!(first.iter().map(|it| it.id.number).max(), Some(task.number + 64));
-    assert_eq!(create().await.unwrap(), first);
-}
-
-#[tokio::test]
 async fn a_search_pages_across_the_stretches_of_a_large_board() {
     let world = World::new().await;
     let mut expected = vec![world.add(&world.operator, json!({"title": "needle"})).await];
