@@ -169,16 +169,17 @@ pub fn Heading(#[prop(into)] title: Signal<String>) -> impl IntoView {
     let nav = use_context::<PageState>().map(|page| page.nav);
     let tab_title = move || {
         let turns = nav.and_then(|nav| nav.try_with(|nav| Some(nav.as_ref()?.turns))?).filter(|turns| *turns > 0);
-        let text = format!(
+        format!(
             "{}{} · Countersign",
             listed(turns.map(|turns| format!("({turns}) "))),
             title.try_get().unwrap_or_default()
-        );
-        // On the server, leptos_meta writes it into the page as it is.
-        if cfg!(feature = "ssr") { escaped(&text) } else { text }
+        )
     };
+    // On the server, leptos_meta doesn't escape it, and would call a closure only after the page is drawn,
+    // when this thread's signals may be another request's.
+    let text: TextProp = if cfg!(feature = "ssr") { escaped(&untrack(tab_title)).into() } else { tab_title.into() };
     view! {
-        <Title text=tab_title />
+        <Title text />
         <h1>{title}</h1>
     }
 }

@@ -13,7 +13,8 @@ use countersign_app::{Assets, Site, UPLOADS, shell};
 use countersign_board::{Board, Caller};
 use countersign_gateway::Gateway;
 use countersign_protocol::{BoardKey, ExportOptions, Following, Problem, TaskId};
-use leptos::prelude::provide_context;
+use leptos::prelude::{Owner, provide_context};
+use leptos::reactive::computed::ScopedFuture;
 use leptos::server_fn::axum::server_fn_paths;
 
 use crate::api::{Id, Query};
@@ -77,9 +78,9 @@ async fn server_function(State(site): State<Site>, request: Request) -> Result<R
     let (parts, body) = request.into_parts();
     let body = if UPLOADS.contains(&parts.uri.path()) { upload(&parts.headers, body)? } else { body };
     let request = Request::from_parts(parts, body);
-    Ok(leptos_axum::handle_server_fns_with_context(move || provide_context(site.clone()), request)
-        .await
-        .into_response())
+    let answer = leptos_axum::handle_server_fns_with_context(move || provide_context(site.clone()), request);
+    // Without a root of its own, it would belong to whichever page this thread began last.
+    Ok(Owner::new_root(None).with(|| ScopedFuture::new(answer)).await.into_response())
 }
 
 async fn live(

@@ -6,6 +6,7 @@ mod app;
 mod bad_input;
 mod branch;
 mod cli;
+mod crowd;
 mod example;
 mod faults;
 mod gateway;
