@@ -8,6 +8,7 @@ use axum::response::Response;
 use countersign_app::{Site, UPLOADS};
 use countersign_board::{Board, Caller, Load, Turn};
 use countersign_protocol::{Code, Problem, limits};
+use tracing::Instrument;
 
 use crate::body::{Syntax, discard, read_body};
 use crate::problem::Refusal;
@@ -33,7 +34,13 @@ pub async fn by_session(State(site): State<Site>, request: Request, next: Next) 
     let turn = site.board.queue(caller.as_mut().ok())?;
     let mut request = take_turn(&turn, request, Syntax::Form).await?;
     request.extensions_mut().insert::<Result<Caller, Problem>>(caller);
-    Ok(next.run(request).await)
+    // Leptos never frees a page that is dropped half drawn, so it is finished, in its turn, even if the browser has left.
+    let answering = async move {
+        let _turn = turn;
+        next.run(request).await
+    };
+    let failed = |_| Code::Unavailable.because("The server failed to answer. Try again; its log has the cause.");
+    Ok(tokio::spawn(answering.in_current_span()).await.map_err(failed)?)
 }
 
 /// The body comes first, so that a slow sender holds up nobody.

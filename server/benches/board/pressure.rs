@@ -23,6 +23,7 @@ pub async fn run() -> Result<()> {
     rig.report_memory("server memory")?;
     rig.restart().await?;
     slow_senders(&rig).await?;
+    abandoned_pages(&rig).await?;
     runaway(&rig).await?;
     past_the_limits(&rig).await
 }
@@ -102,6 +103,19 @@ async fn slow_senders(rig: &Rig) -> Result<()> {
     }
     load_pages(rig, &mut rig.connect().await?, "1,000 connections are slow or idle").await?;
     rig.report_memory("server memory")
+}
+
+async fn abandoned_pages(rig: &Rig) -> Result<()> {
+    let abandon = async |milliseconds| {
+        for _ in 0..2_500 {
+            let mut wire = rig.connect().await?;
+            wire.write(&Wire::head(&rig.browser, "GET", "/tasks/B-1", 0)).await?;
+            tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+        }
+        anyhow::Ok(())
+    };
+    try_join_all([0, 1, 1, 2].map(abandon)).await?;
+    rig.report_memory("after 10,000 pages left half drawn")
 }
 
 async fn runaway(rig: &Rig) -> Result<()> {
